@@ -1,0 +1,1 @@
+"""Edge table in; scores, enrichment, figures and exports out."""

@@ -1,0 +1,1 @@
+"""Files to a validated time course; transforms; surrogates; lagged designs."""

@@ -1,0 +1,1 @@
+"""Run pending tasks on threads, dask or SLURM job arrays."""

@@ -1,0 +1,1 @@
+"""Networks and time courses with a known truth."""

@@ -1,0 +1,1 @@
+"""Arrays in, coefficients out. The only package that uses numba."""
