@@ -1,0 +1,1 @@
+"""BETS: a bootstrapped elastic-net vector autoregression, cut at a stability FDR."""
