@@ -1,0 +1,65 @@
+"""Fits, leave-one-out errors and bootstrap tallies, each by the algorithm that suits the problem."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bets_cli.solvers.elastic_net import primal, ridge
+from bets_cli.solvers.elastic_net.edges import Tally
+from bets_cli.solvers.elastic_net.problem import Batch, Fits, Folds, Penalty, Regressions, Sample
+
+
+def fit(problem: Regressions, penalty: Penalty, counts: np.ndarray | None = None) -> np.ndarray:
+    """Coefficients (T, P + L), the own ones last. `counts` says how often each row was drawn."""
+    batch = Batch.of(problem)
+    fits = Fits.empty(batch)
+    _solve(batch, Sample.of(np.ones(len(problem.shared)) if counts is None else counts), penalty, fits)
+    dense = np.zeros(fits.values.shape)
+    for target, size in enumerate(fits.sizes):
+        dense[target, fits.columns[target, :size]] = fits.values[target, :size]
+    return dense
+
+
+def leave_one_out(problem: Regressions, penalties: Sequence[Penalty]) -> tuple[np.ndarray, np.ndarray]:
+    """The mean squared error and the mean number of non-zero coefficients, each (penalties, T)."""
+    batch, rows = Batch.of(problem), len(problem.shared)
+    sample = Sample.of(np.ones(rows), left_out=1)
+    targets = np.arange(len(batch.private))
+    errors, sizes = np.zeros((2, len(penalties), len(targets)))
+    for k, penalty in enumerate(penalties):
+        if penalty.l1 == 0:
+            ridge.leave_one_out(batch, sample, penalty.l2, Folds(errors[k], sizes[k]))
+        else:
+            primal.leave_one_out(
+                batch, sample, float(penalty.l1), float(penalty.l2), targets, Folds(errors[k], sizes[k])
+            )
+    return errors / rows, sizes / rows
+
+
+def tally(
+    problems: Sequence[Regressions],
+    contests: Sequence[tuple[int, int]],
+    penalty: Penalty,
+    counts: np.ndarray,
+    lags: int,
+    regulators: int,
+    edge_fdr: float,
+) -> Tally:
+    """Fit every problem to each row of `counts`, and sum what each (real, null) contest keeps."""
+    batches = [Batch.of(problem) for problem in problems]
+    fits = [Fits.empty(batch) for batch in batches]
+    sums = Tally.zeros(len(contests), len(batches[0].private), lags, regulators)
+    for draw in counts:
+        sample = Sample.of(draw)
+        for batch, out in zip(batches, fits, strict=True):
+            _solve(batch, sample, penalty, out)
+        for contest, (real, null) in enumerate(contests):
+            sums.add(contest, fits[real], fits[null], float(edge_fdr))
+    return sums
+
+
+def _solve(batch: Batch, sample: Sample, penalty: Penalty, fits: Fits) -> None:
+    if penalty.l1 == 0:
+        ridge.fit(batch, sample, penalty.l2, fits)
+    else:
+        primal.fit(batch, sample, float(penalty.l1), float(penalty.l2), np.arange(len(batch.private)), fits)

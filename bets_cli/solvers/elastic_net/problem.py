@@ -1,0 +1,130 @@
+"""What is solved, and the form in which every algorithm takes it and answers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bets_cli.solvers.elastic_net.rows import clear
+from bets_cli.solvers.elastic_net.simd import entry, inner, item, padded
+
+# A column is a combination of others if they leave less than this share of its sum of squares unexplained.
+COLLINEAR = 1e-11
+
+
+@dataclass(frozen=True)
+class Regressions:
+    """One regression a target, each with a free intercept."""
+
+    shared: np.ndarray  # (rows, P): columns that every target may use
+    responses: np.ndarray  # (rows, T)
+    own: np.ndarray  # (rows, L, T): each target's private columns
+    hidden: np.ndarray  # (T, H): shared columns that a target may not use; -1 for none
+    free_own: bool  # whether the own columns are unpenalised
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """The objective is |y - Xb|^2 / 2N + l1 |b|_1 + l2 |b|^2 / 2, over N rows."""
+
+    l1: float
+    l2: float
+
+
+class Batch(NamedTuple):
+    """`Regressions` as kernels take them, one variable a row."""
+
+    shared: np.ndarray  # (P, rows)
+    private: np.ndarray  # (T, L + 1, rows): the own columns, then the response
+    hidden: np.ndarray
+    free_own: bool
+
+    @classmethod
+    def of(cls, problem: Regressions) -> "Batch":
+        private = np.concatenate([problem.own, problem.responses[:, None]], axis=1)
+        shared, private = (np.array(part.T, np.float64, order="C") for part in (problem.shared, private))
+        if not (np.isfinite(shared).all() and np.isfinite(private).all()):
+            raise ValueError("regressions need finite values")
+        hidden = np.array(problem.hidden, np.int64, order="C")
+        if (
+            len(hidden) != len(private)
+            or shared.shape[1] != private.shape[2]
+            or (hidden >= len(shared)).any()
+        ):
+            raise ValueError("the parts of the regressions do not fit together")
+        return cls(shared, private, hidden, bool(problem.free_own))
+
+    @property
+    def variables(self) -> int:
+        return len(self.shared) + self.private.shape[1] - 1
+
+
+class Sample(NamedTuple):
+    """The distinct rows of a bootstrap, with weights such that the loss is sum(weight * residual^2) / 2."""
+
+    rows: np.ndarray
+    shares: np.ndarray  # the weights, scaled to sum to one
+    roots: np.ndarray  # the square roots of the weights
+
+    @classmethod
+    def of(cls, counts: np.ndarray, left_out: int = 0) -> "Sample":
+        rows = counts.nonzero()[0]
+        counts = counts[rows]
+        size = counts.sum()
+        return cls(rows, counts / size, np.sqrt(counts / (size - left_out)))
+
+
+class Fits(NamedTuple):
+    """Each target's non-zero coefficients: the first `sizes[t]` entries of row t, in any order."""
+
+    sizes: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def empty(cls, batch: Batch) -> "Fits":
+        shape = (len(batch.private), batch.variables)
+        return cls(np.zeros(shape[0], np.int64), np.empty(shape, np.int64), np.empty(shape))
+
+
+class Folds(NamedTuple):
+    """Sums over the leave-one-out folds, each (penalties, T)."""
+
+    squared_errors: np.ndarray
+    sizes: np.ndarray
+
+
+def weighted(variables: np.ndarray, sample: Sample, spare: int = 0) -> np.ndarray:
+    """Variables (one a row) centred and scaled so that the weights and the intercept drop out; padded."""
+    out = padded(len(variables) + spare, len(sample.rows))
+    weigh_all(variables, sample, out)
+    return out
+
+
+@entry
+def weigh_all(variables: np.ndarray, sample: Sample, out: np.ndarray) -> None:
+    for j in range(len(variables)):
+        weigh(variables[j], sample, out[j])
+
+
+@inner
+def weigh(variable: np.ndarray, sample: Sample, out: np.ndarray) -> None:
+    rows, shares, roots = sample
+    clear(out, len(out))
+    origin = item(variable, rows[0])  # so that a constant comes out as exact zeros
+    mean = 0.0
+    for i in range(len(rows)):
+        out[i] = item(variable, item(rows, i)) - origin
+        mean += shares[i] * out[i]
+    for i in range(len(rows)):
+        out[i] = (out[i] - mean) * roots[i]
+
+
+@inner
+def weigh_indicator(row: int, sample: Sample, out: np.ndarray) -> None:
+    """The variable that is one in `row` only. Fitted freely, it absorbs that row, and so leaves it out.
+
+    Its coefficient is then the error with which the other rows predict that one.
+    """
+    for i in range(len(sample.rows)):
+        out[i] = ((i == row) - sample.shares[row]) * sample.roots[i]
