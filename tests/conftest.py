@@ -30,3 +30,23 @@ def bets():
         return result
 
     return invoke
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def small_course(bets, tmp_path_factory):
+    """A folder with `expression.tsv` and `gold.tsv` of a 12-gene network."""
+    folder = tmp_path_factory.mktemp("small")
+    bets("simulate", "kinetic", "--genes", 12, "--series", 5, "--points", 12, "--out", folder)
+    return folder

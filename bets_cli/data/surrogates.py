@@ -63,7 +63,7 @@ def choose_surrogates(data: Prepared, kind: str, most: int, seed: int) -> Surrog
         partial(_exchanged, course, lambda series, number: [], seed),
         "each regulator's trend kept and the phases of its faster changes randomised",
         "Without replicates, genes with similar trends cannot be told from regulators and their targets, so "
-        "an edge is credited only for faster changes. More series, under different perturbations, would help.",
+        "an edge is credited only for faster changes. More series would help.",
     )
 
 

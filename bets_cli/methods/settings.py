@@ -1,4 +1,4 @@
-"""The settings that every method has. A field here is also an option, a YAML key and a line of `bets init`."""
+"""The settings of every method. A field is also an option, a YAML key and a line of `bets init`."""
 
 from typing import Literal
 

@@ -78,7 +78,7 @@ class Study:
         return {f"genes{index:04d}": block for index, block in enumerate(np.array_split(self.targets, count))}
 
     def bootstrap_blocks(self, size: int, at_most: int = MAX_TASKS) -> dict[str, range]:
-        """The bootstraps in blocks of `size`, or larger if they are many. Raising their number adds blocks."""
+        """The bootstraps in blocks of `size`, or more if they are many. Raising their number adds blocks."""
         blocks = []
         for begin, end in pairwise([0, *self.folder.manifest["bootstrap_totals"]]):
             step = max(size, ceil((end - begin) / at_most))

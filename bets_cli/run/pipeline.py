@@ -67,9 +67,10 @@ class Pipeline:
         if not missing:
             return
         names = ", ".join(self.folder.shard(stage, task).name for task in missing[:MISSING_SHARDS_NAMED])
-        unnamed = len(missing) - MISSING_SHARDS_NAMED
+        if len(missing) > MISSING_SHARDS_NAMED:
+            names += f" and {len(missing) - MISSING_SHARDS_NAMED} more"
         raise InputError(
             f"{self.folder.shard_folder(stage)} is missing {len(missing)} of its "
-            f"{len(self.folder.tasks(stage))} shards: {names}{f' and {unnamed} more' if unnamed > 0 else ''}. "
+            f"{len(self.folder.tasks(stage))} shards: {names}. "
             f"Run `{command_for(self.folder, stage)}` first."
         )

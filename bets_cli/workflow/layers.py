@@ -77,8 +77,12 @@ def validate(model: type[Model], layers: list[Layer]) -> Model:
 
 
 def _tidy(value: Any, field: FieldInfo, layer: Layer) -> Any:
-    if isinstance(value, dict):
-        return {key: item for key, item in value.items() if item is not None}
+    if isinstance(value, dict) and (block := nested_model(field)):
+        fields = block.model_fields
+        present = {key: item for key, item in value.items() if item is not None}
+        return {
+            key: _tidy(item, fields[key], layer) if key in fields else item for key, item in present.items()
+        }
     if isinstance(value, str) and value.strip().lower() in choices(field):
         return value.strip().lower()
     if is_list(field) and isinstance(value, str | PathLike):

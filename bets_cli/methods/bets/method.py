@@ -29,8 +29,8 @@ class Enet(Method[EnetSettings]):
     settings_model: ClassVar[type[Settings]] = EnetSettings
     paper = PAPER
     citations = (
-        "Lu J, Dumitrascu B, McDowell IC, et al. (2021). Causal network inference from gene transcriptional "
-        "time-series response to glucocorticoids. PLoS Computational Biology 17(1): e1008223.",
+        "Lu et al. (2021). Causal network inference from gene transcriptional time-series response to "
+        "glucocorticoids. PLOS Computational Biology.",
     )
 
     def __init__(self, study: Study) -> None:

@@ -27,7 +27,7 @@ class EnetSettings(Settings):
         1.0,
         ge=0,
         le=100,
-        description="Half-life, in time steps, of the protein that stands in for a regulator; 0 uses its mRNA.",
+        description="Half-life, in time steps, of a regulator's modelled protein; 0 uses its mRNA.",
     )
 
 
