@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bets_cli.solvers.elastic_net import primal, ridge
+from bets_cli.solvers.elastic_net import dual, primal, ridge
 from bets_cli.solvers.elastic_net.edges import Tally
 from bets_cli.solvers.elastic_net.problem import Batch, Fits, Folds, Penalty, Regressions, Sample
 
@@ -24,15 +24,18 @@ def leave_one_out(problem: Regressions, penalties: Sequence[Penalty]) -> tuple[n
     """The mean squared error and the mean number of non-zero coefficients, each (penalties, T)."""
     batch, rows = Batch.of(problem), len(problem.shared)
     sample = Sample.of(np.ones(rows), left_out=1)
-    targets = np.arange(len(batch.private))
-    errors, sizes = np.zeros((2, len(penalties), len(targets)))
-    for k, penalty in enumerate(penalties):
-        if penalty.l1 == 0:
-            ridge.leave_one_out(batch, sample, penalty.l2, Folds(errors[k], sizes[k]))
+    grid = np.array([(penalty.l1, penalty.l2) for penalty in penalties], float)
+    errors, sizes = np.zeros((2, len(grid), len(batch.private)))
+    by_dual = np.array([dual.suits(batch, l1, l2) for l1, l2 in grid])
+    everyone = unsolved = np.arange(len(batch.private))
+    if by_dual.any():
+        (errors[by_dual], sizes[by_dual]), unsolved = dual.leave_one_out(batch, sample, grid[by_dual])
+    for k, (l1, l2) in enumerate(grid):
+        folds = Folds(errors[k], sizes[k])
+        if l1 == 0:
+            ridge.leave_one_out(batch, sample, l2, folds)
         else:
-            primal.leave_one_out(
-                batch, sample, float(penalty.l1), float(penalty.l2), targets, Folds(errors[k], sizes[k])
-            )
+            primal.leave_one_out(batch, sample, l1, l2, unsolved if by_dual[k] else everyone, folds)
     return errors / rows, sizes / rows
 
 
@@ -59,7 +62,10 @@ def tally(
 
 
 def _solve(batch: Batch, sample: Sample, penalty: Penalty, fits: Fits) -> None:
-    if penalty.l1 == 0:
-        ridge.fit(batch, sample, penalty.l2, fits)
+    l1, l2 = float(penalty.l1), float(penalty.l2)
+    if l1 == 0:
+        ridge.fit(batch, sample, l2, fits)
+    elif dual.suits(batch, l1, l2):
+        primal.fit(batch, sample, l1, l2, dual.fit(batch, sample, l1, l2, fits), fits)
     else:
-        primal.fit(batch, sample, float(penalty.l1), float(penalty.l2), np.arange(len(batch.private)), fits)
+        primal.fit(batch, sample, l1, l2, np.arange(len(batch.private)), fits)

@@ -83,8 +83,9 @@ def _design(batch: Batch, sample: Sample) -> Design:
 
 
 def fit(batch: Batch, sample: Sample, l1: float, l2: float, targets: np.ndarray, fits: Fits) -> None:
-    design, capacity = _design(batch, sample), 256
+    capacity = 256
     while len(targets):
+        design = _design(batch, sample)
         active = ActiveSet.empty(min(capacity, batch.variables + 1))
         targets = targets[_fit_targets(batch, sample, design, active, l1, l2, targets, fits) :]
         capacity *= 2
@@ -94,8 +95,9 @@ def leave_one_out(
     batch: Batch, sample: Sample, l1: float, l2: float, targets: np.ndarray, folds: Folds
 ) -> None:
     """`folds` holds this penalty's row of each table."""
-    design, capacity = _design(batch, sample), 256
+    capacity = 256
     while len(targets):
+        design = _design(batch, sample)
         whole, active = (ActiveSet.empty(min(capacity, batch.variables + 1)) for _ in range(2))
         targets = targets[_fold_targets(batch, sample, design, whole, active, l1, l2, targets, folds) :]
         capacity *= 2

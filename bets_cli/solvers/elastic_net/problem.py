@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bets_cli.solvers.elastic_net.rows import clear
-from bets_cli.solvers.elastic_net.simd import entry, inner, item, padded
+from bets_cli.solvers.elastic_net.rows import dot
+from bets_cli.solvers.elastic_net.simd import LANES, entry, inner, item, load, padded, splat, store
 
 # A column is a combination of others if they leave less than this share of its sum of squares unexplained.
 COLLINEAR = 1e-11
@@ -38,6 +38,7 @@ class Batch(NamedTuple):
     private: np.ndarray  # (T, L + 1, rows): the own columns, then the response
     hidden: np.ndarray
     free_own: bool
+    variance: float  # the largest among the shared columns
 
     @classmethod
     def of(cls, problem: Regressions) -> "Batch":
@@ -52,7 +53,9 @@ class Batch(NamedTuple):
             or (hidden >= len(shared)).any()
         ):
             raise ValueError("the parts of the regressions do not fit together")
-        return cls(shared, private, hidden, bool(problem.free_own))
+        return cls(
+            shared, private, hidden, bool(problem.free_own), float(shared.var(axis=1).max(initial=0.0))
+        )
 
     @property
     def variables(self) -> int:
@@ -63,15 +66,17 @@ class Sample(NamedTuple):
     """The distinct rows of a bootstrap, with weights such that the loss is sum(weight * residual^2) / 2."""
 
     rows: np.ndarray
-    shares: np.ndarray  # the weights, scaled to sum to one
-    roots: np.ndarray  # the square roots of the weights
+    shares: np.ndarray  # the weights, scaled to sum to one; padded
+    roots: np.ndarray  # the square roots of the weights; padded
 
     @classmethod
     def of(cls, counts: np.ndarray, left_out: int = 0) -> "Sample":
         rows = counts.nonzero()[0]
         counts = counts[rows]
         size = counts.sum()
-        return cls(rows, counts / size, np.sqrt(counts / (size - left_out)))
+        shares, roots = padded(2, len(rows))
+        shares[: len(rows)], roots[: len(rows)] = counts / size, np.sqrt(counts / (size - left_out))
+        return cls(rows, shares, roots)
 
 
 class Fits(NamedTuple):
@@ -110,14 +115,13 @@ def weigh_all(variables: np.ndarray, sample: Sample, out: np.ndarray) -> None:
 @inner
 def weigh(variable: np.ndarray, sample: Sample, out: np.ndarray) -> None:
     rows, shares, roots = sample
-    clear(out, len(out))
+    store(out, len(shares) - LANES, splat(0.0))
     origin = item(variable, rows[0])  # so that a constant comes out as exact zeros
-    mean = 0.0
     for i in range(len(rows)):
         out[i] = item(variable, item(rows, i)) - origin
-        mean += shares[i] * out[i]
-    for i in range(len(rows)):
-        out[i] = (out[i] - mean) * roots[i]
+    mean = splat(dot(out, shares, len(rows)))
+    for i in range(0, len(rows), LANES):
+        store(out, i, (load(out, i) - mean) * load(roots, i))
 
 
 @inner

@@ -23,7 +23,7 @@ class _Ridge:
         private = weighted(batch.private.reshape(-1, batch.private.shape[2]), sample)[:, :rows]
         private = private.reshape(*batch.private.shape[:2], rows)
         self.own, self.response = private[:, :-1], private[:, -1]
-        self.intercept = np.sqrt(sample.shares)
+        self.intercept = np.sqrt(sample.shares[:rows])
         self.wide = len(shared) >= rows
         gram = shared.T @ shared if self.wide else shared @ shared.T
         if self.wide:  # centring leaves one direction empty, and filling it keeps the inverse accurate
@@ -111,7 +111,7 @@ def leave_one_out(batch: Batch, sample: Sample, l2: float, folds: Folds) -> None
     residuals, slack, shared_slack = ridge.residuals_and_slack()
     # The formula is 0 / 0 where an unpenalised column rests on one row alone. Those folds are fitted.
     lone = slack <= 1e-7 * shared_slack
-    errors = residuals / np.where(lone, 1.0, slack) / sample.roots
+    errors = residuals / np.where(lone, 1.0, slack) / sample.roots[: len(sample.rows)]
     for target, row in np.argwhere(lone):
         one = batch._replace(private=batch.private[[target]], hidden=batch.hidden[[target]])
         others = sample.rows != row
