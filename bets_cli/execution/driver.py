@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from bets_cli.errors import InputError
 from bets_cli.execution.executor import Executor, open_executor
+from bets_cli.execution.partitions import missing_share
 from bets_cli.execution.progress import follow
 from bets_cli.execution.settings import ExecutionSettings
 from bets_cli.run.pipeline import Pipeline
@@ -48,9 +49,8 @@ def run_partition(
     if pending := [name for name in earlier if not folder.is_done(name)]:
         commands = ", then ".join(f"`{command_for(folder, name)}`" for name in pending)
         raise InputError(f"A partition of {stage} needs the earlier stages to be done. First run {commands}.")
-    missing = set(folder.missing(stage))
     with threadpool_limits(1):
-        if share := [task for task in folder.tasks(stage)[part - 1 :: parts] if task in missing]:
+        if share := missing_share(folder, stage, part, parts):
             with open_executor(pipeline, execution) as executor:
                 follow(stage, executor(stage, share), len(share))
         else:
