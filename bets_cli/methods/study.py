@@ -56,7 +56,7 @@ class Study:
         def facts() -> dict[str, Any]:
             return {"surrogates": self.surrogates.count, "null_model": self.surrogates.description}
 
-        return Stage("permute", {f"surrogate{k}": task(k) for k in self.datasets[1:]}, facts, work=1)
+        return Stage("permute", {f"surrogate{k}": task(k) for k in self.datasets[1:]}, facts)
 
     def shard(self, stage: str, task: str) -> pa.Table:
         return read_shard(self.folder.shard(stage, task))

@@ -31,7 +31,6 @@ class Stage:
     tasks: Mapping[str, Task] = field(default_factory=dict)
     reduce: Callable[[], Facts] = dict
     outputs: tuple[str, ...] = ()  # the files that the reducer writes in the run folder
-    work: float | None = None  # what its cost grows with, if not just the number of targets
 
 
 class Pipeline:

@@ -74,7 +74,7 @@ def test_distinct_perturbations_are_exchanged_but_doses_are_not():
     assert "another replicate" in surrogates_of(course, "replicates").description
 
     noise = simulate("null", genes=60, series=3, conditions=4).course
-    response = np.outer(np.linspace(0, 1, 21), np.random.default_rng(0).normal(size=60))
+    response = np.outer(np.linspace(0, 1, 12), np.random.default_rng(0).normal(size=60))
     doses = [
         replace(series, values=series.values + index // 3 * response)
         for index, series in enumerate(noise.series)

@@ -17,12 +17,12 @@ from bets_cli.methods.bets.tallies import Tallies, add_shards, tally_shard
 from bets_cli.methods.bets.tuning import Tuning
 from bets_cli.methods.scores import best_scores
 from bets_cli.methods.settings import Settings
-from bets_cli.methods.study import MAX_TASKS, MIN_TASKS, Study
+from bets_cli.methods.study import MAX_TASKS, Study
 from bets_cli.run.pipeline import Stage
 
-TARGETS_A_TASK = 64
-BOOTSTRAPS_A_TASK = 250
-MAX_CELLS_A_TASK = 4_000_000  # tallies are dense while a task runs
+TARGETS_A_TASK = 200  # they share each bootstrap's set-up
+BOOTSTRAPS_A_TASK = 125
+MAX_CELLS_A_TASK = 12_000_000  # tallies are dense while a task runs
 
 
 class Enet(Method[EnetSettings]):
@@ -58,7 +58,7 @@ class Enet(Method[EnetSettings]):
                 lag, weight = _strongest_lag(sums.total[contest])
                 columns = {
                     "lag": lag + 1,
-                    "coefficient": weight * self._units(targets),
+                    "coefficient": weight * self.design.units(targets),
                     "selected": weight != 0,
                 }
                 if self.settings.q_value_rule == "paper":  # the paper reports all that pass the edge FDR
@@ -76,7 +76,7 @@ class Enet(Method[EnetSettings]):
             "regulator": [genes[regulator] for regulator in self.study.regulators[columns]],
             "target": genes[gene],
             "lag": lags + 1,
-            "coefficient": (weights * self._units(targets))[lags, columns],
+            "coefficient": (weights * self.design.units(targets))[lags, columns],
         }
         return pd.DataFrame(edges).head(np.count_nonzero(weights))
 
@@ -93,13 +93,8 @@ class Enet(Method[EnetSettings]):
 
     def _fit_once(self, targets: np.ndarray) -> pa.Table:
         return tally_shard(
-            self.design, self.tuning.chosen(), targets, np.ones((1, self.tuning.rows), np.int64)
+            self.design, self.tuning.chosen(), targets, np.ones((1, self.design.rows), np.int64)
         )
-
-    def _units(self, targets: np.ndarray) -> np.ndarray:
-        """(targets, regulators): what turns a fitted weight into a coefficient in the data's units."""
-        scale = self.design.gene_scale
-        return scale[targets, None] / scale[self.study.regulators]
 
 
 class Bets(Enet):
@@ -107,10 +102,11 @@ class Bets(Enet):
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
-        self.bootstraps = cast(BetsSettings, self.settings).bootstraps
+        settings = cast(BetsSettings, self.settings)
+        self.bootstraps, self.weighted = settings.bootstraps, settings.stability == "weighted"
         # Few genes make few blocks of targets, so the bootstraps are cut finer; many genes, coarser.
         blocks = len(self.blocks)
-        size = min(BOOTSTRAPS_A_TASK, ceil(BOOTSTRAPS_A_TASK * blocks / (4 * MIN_TASKS)))
+        size = min(BOOTSTRAPS_A_TASK, ceil(BOOTSTRAPS_A_TASK * blocks / 5))
         self.batches = study.bootstrap_blocks(size, at_most=max(MAX_TASKS // blocks, 1))
 
     def stages(self) -> list[Stage]:
@@ -119,7 +115,7 @@ class Bets(Enet):
             for block, targets in self.blocks.items()
             for batch, bootstraps in self.batches.items()
         }
-        return [*super().stages(), Stage("bootstrap", tasks, work=len(self.study.targets) * self.bootstraps)]
+        return [*super().stages(), Stage("bootstrap", tasks)]
 
     def scores(self) -> Iterator[pa.Table]:
         for block, targets in self.blocks.items():
@@ -131,22 +127,32 @@ class Bets(Enet):
     def describe(self) -> str:
         return (
             f"{super().describe()} This was repeated on {self.bootstraps:,} bootstrap samples of the rows, "
-            "and edges were ranked by how often they were kept (BETS)."
+            "and edges were ranked by how often they were kept"
+            + ", weighted by their share of the target's regulation" * self.weighted
+            + " (BETS)."
         )
 
     def _fit_bootstraps(self, targets: np.ndarray, bootstraps: range) -> pa.Table:
-        counts = self.study.bootstrap_counts(bootstraps, self.tuning.rows)
+        counts = self.study.bootstrap_counts(bootstraps, self.design.rows)
         return tally_shard(self.design, self.tuning.chosen(), targets, counts)
 
     def _frequencies(self, sums: Tallies, contest: int, dataset: int, targets: np.ndarray) -> pa.Table:
         kept, mean = sums.kept[contest], sums.total[contest] / self.bootstraps
         lag, weight = _strongest_lag(mean)
-        frequency = np.take_along_axis(kept, lag[:, None], axis=1)[:, 0] / self.bootstraps
-        # The size of the effect breaks ties, by less than one bootstrap's worth.
-        score = frequency + np.abs(weight) / (1 + np.abs(weight)) / (10 * self.bootstraps)
-        columns = {"statistic": frequency}
+        size = np.abs(weight)
+        if self.weighted:
+            # A stand-in for a shrunken true regulator is kept as often as it is, but with a small share.
+            frequency = sums.kept_any[contest] / self.bootstraps
+            penalty = self.tuning.chosen()
+            whole = np.linalg.norm(size, axis=1, keepdims=True) + (penalty.l1 or penalty.l2)
+            score = statistic = frequency * size / whole
+        else:
+            frequency = statistic = np.take_along_axis(kept, lag[:, None], axis=1)[:, 0] / self.bootstraps
+            # The size of the effect breaks ties, by less than one bootstrap's worth.
+            score = frequency + size / (1 + size) / (10 * self.bootstraps)
+        columns = {"statistic": statistic}
         if dataset == 0:
-            units = self._units(targets)
+            units = self.design.units(targets)
             columns |= {"lag": lag + 1, "coefficient": weight * units, "frequency": frequency}
             variance = (sums.squares[contest] - self.bootstraps * mean**2) / max(self.bootstraps - 1, 1)
             for k in range(self.settings.lag):

@@ -46,6 +46,7 @@ def tally_shard(design: Design, penalty: Penalty, targets: np.ndarray, counts: n
 
 
 def add_shards(design: Design, targets: np.ndarray, shards: Iterable[pa.Table]) -> Tallies:
+    """The sums of all shards, with the coefficients of every lag on one scale."""
     contests, lags, regulators = len(design.contests), design.settings.lag, len(design.study.regulators)
     shape = (contests, len(targets), lags, regulators)
     sums = Tallies(
@@ -61,4 +62,6 @@ def add_shards(design: Design, targets: np.ndarray, shards: Iterable[pa.Table]) 
         # A pair stands once for each lag, with the same count, and `+=` adds a repeated index once.
         pairs = cells // (lags * regulators) * regulators + cells % regulators
         sums.kept_any.ravel()[pairs] += shard["kept_any"].to_numpy()
+    sums.total[:] *= design.lag_weights
+    sums.squares[:] *= design.lag_weights**2
     return sums
