@@ -1,0 +1,29 @@
+"""Tables of results, for a file, a terminal or a script."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bets_cli.run.atomic import atomic_path
+from bets_cli.spreadsheet import write_tsv
+
+
+def save_table(table: pd.DataFrame, path: Path) -> None:
+    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        write_tsv(table, file)
+
+
+def as_text(table: pd.DataFrame, rows: int) -> str:
+    def number(value: float) -> str:
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+    more = f"\n... and {len(table) - rows:,} more" if len(table) > rows else ""
+    return table.head(rows).to_string(index=False, float_format=number, na_rep="-") + more
+
+
+def tables_as_json(tables: dict[str, pd.DataFrame]) -> str:
+    """A list of rows under each name. A number that is undefined or infinite is null."""
+    nulls = dict.fromkeys([np.nan, np.inf, -np.inf])
+    return json.dumps({name: table.replace(nulls).to_dict("records") for name, table in tables.items()})
