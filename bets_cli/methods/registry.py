@@ -6,6 +6,7 @@ from pathlib import Path
 from bets_cli.data.timecourse import Prepared
 from bets_cli.methods.base import Method
 from bets_cli.methods.bets.method import Bets, Enet
+from bets_cli.methods.kinetic.method import Kinetic
 from bets_cli.methods.scores import gather_scores
 from bets_cli.methods.study import Study
 from bets_cli.methods.summary import conclude
@@ -15,6 +16,7 @@ from bets_cli.run.pipeline import Pipeline, Stage
 METHODS: dict[str, type[Method]] = {
     "bets": Bets,
     "enet": Enet,
+    "kinetic": Kinetic,
 }
 
 

@@ -1,0 +1,1 @@
+"""The kinetic method: Bayesian selection of regulators in a model of transcription and decay."""

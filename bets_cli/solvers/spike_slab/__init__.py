@@ -1,0 +1,1 @@
+"""Bayesian variable selection in a linear regression, by Gibbs sampling."""
