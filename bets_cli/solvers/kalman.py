@@ -16,21 +16,16 @@ from bets_cli.solvers.kernel import kernel
 
 @kernel(fastmath=True)
 def whiten(
-    drives: np.ndarray,
-    levels: np.ndarray,
-    steps: np.ndarray,
-    opens: np.ndarray,
-    retention: float,
-    share: float,
-) -> tuple[np.ndarray, float]:
-    """The equivalent ordinary regression, and the log determinant of the errors' covariance.
+    data: np.ndarray, levels: np.ndarray, steps: np.ndarray, opens: np.ndarray, retention: float, share: float
+) -> float:
+    """Turn `data` into the ordinary regression, and return the log determinant of the errors' covariance.
 
     A row is a step: `levels` (rows, 2) holds the measurements at its two ends, and `opens` says whether it
-    is the first of its series. The result's columns are the drives, then the prediction's derivative by
-    the retention, and then the response.
+    is the first of its series. `data` holds the drives and two spare columns, which receive the
+    prediction's derivative by the retention and then the response.
     """
-    rows, width = drives.shape
-    result, carried = np.empty((rows, width + 2)), np.zeros(width)
+    rows, width = len(data), data.shape[1] - 2
+    carried = np.zeros(width)
     level = derivative = variance = log_determinant = 0.0
     for row in range(rows):
         if opens[row]:
@@ -42,13 +37,13 @@ def whiten(
         weight, doubt = 1 / np.sqrt(variance + share), share / (variance + share)
         log_determinant += np.log(variance + share)
         for column in range(width):
-            predicted = kept * carried[column] + gain * drives[row, column]
-            result[row, column], carried[column] = weight * predicted, doubt * predicted
+            predicted = kept * carried[column] + gain * data[row, column]
+            data[row, column], carried[column] = weight * predicted, doubt * predicted
         derivative = kept * (derivative + steps[row] / retention * level)
         surprise = levels[row, 1] - kept * level
-        result[row, width], result[row, width + 1] = weight * derivative, weight * surprise
+        data[row, width], data[row, width + 1] = weight * derivative, weight * surprise
         level, derivative, variance = levels[row, 1] - doubt * surprise, doubt * derivative, doubt * variance
-    return result, log_determinant
+    return log_determinant
 
 
 @kernel(fastmath=True)
@@ -60,11 +55,15 @@ def log_likelihoods(
     opens: np.ndarray,
     grid: np.ndarray,
 ) -> np.ndarray:
-    """At each (retention, share) of `grid`. Coefficients are N(0, noise / ridge), and integrated out."""
-    rows, width = drives.shape
+    """At each (retention, share) of `grid`. Coefficients are N(0, noise / ridge), and integrated out.
+
+    `drives` has two spare columns, as for `whiten`.
+    """
+    rows, width = len(drives), len(ridge)
     result = np.empty(len(grid))
     for point in range(len(grid)):
-        data, log_determinant = whiten(drives, levels, steps, opens, grid[point, 0], grid[point, 1])
+        data = drives.copy()
+        log_determinant = whiten(data, levels, steps, opens, grid[point, 0], grid[point, 1])
         products = np.zeros((width + 1, width + 1))
         for row in range(rows):
             data[row, width] = data[row, width + 1]

@@ -15,10 +15,10 @@ from bets_cli.solvers.spike_slab.sampler import ABSENT, Posterior, Regression, s
 # past leaves unexplained is taken to be beyond any regulator.
 TEMPERING = 0.7
 UNEXPLAINABLE = 0.1
-FREE_TERMS = 2
+FREE_RIDGE = 1e-8  # of the terms that are always in the model
 STIMULUS_ODDS = 0.3 / 0.7
 MOST_REGULATORS = 30  # of one target at a time
-LEARNING_SWEEPS = 15
+LEARNING_SWEEPS = 10
 STRONGEST_EVIDENCE = 50.0
 
 
@@ -38,20 +38,26 @@ class Model:
 
     def __init__(self, targets: Targets, regulators: Regulators, candidates: int) -> None:
         self.targets, self.regulators, self.candidates = targets, regulators, candidates
-        self.freedom = TEMPERING * (targets.rows - FREE_TERMS)
+        self.freedom = round(TEMPERING * (targets.rows - 2))
 
     @cached_property
     def screen(self) -> Screen:
         return Screen(self.targets, self.regulators)
 
-    def drives(self, gene: int, regulators: np.ndarray) -> np.ndarray:
-        """(rows, columns): each regulator's shapes, the stimuli, the gene's history, and the basal rate."""
-        rows = self.targets.rows
-        result = np.ones((rows, len(regulators) * SHAPES + self.targets.stimuli.shape[1] + 2))
-        result[:, : len(regulators) * SHAPES] = self.regulators.drives[regulators].reshape(-1, rows).T
-        result[:, len(regulators) * SHAPES : -2] = self.targets.stimuli
-        result[:, -2] = self.targets.history(gene)
+    def drives(self, gene: int, responses: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+        """As `whiten` takes them: (k, rows) responses, stimuli, the gene's history, and the basal rate."""
+        result = np.empty((self.targets.rows, len(responses) + stimuli.shape[1] + 4))
+        result[:, : len(responses)] = responses.T
+        result[:, len(responses) : -4] = stimuli
+        result[:, -4] = self.targets.history(gene)
+        result[:, -3:] = 1
         return result
+
+    def drawn_drives(self, gene: int, regulators: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+        """Those of one draw, which is laid out like `Lesson.shapes`."""
+        drawn = np.flatnonzero(shapes[: len(regulators)] != ABSENT)
+        stimuli = self.targets.stimuli[:, np.flatnonzero(shapes[len(regulators) :] != ABSENT)]
+        return self.drives(gene, self.regulators.drives[regulators[drawn], shapes[drawn]], stimuli)
 
 
 class TargetFit:
@@ -63,7 +69,6 @@ class TargetFit:
         self.model, self.gene, self.lesson = model, gene, lesson
         self.candidates = self._choose_candidates(log_odds, 1 / beliefs.slabs[0])
         self.prior = log_odds[self.candidates]
-        self.drives = model.drives(gene, self.candidates)
         self.split = len(self.candidates) * SHAPES  # where the stimuli's columns begin
         self.problem = self._regression(beliefs)
 
@@ -81,7 +86,7 @@ class TargetFit:
             self.candidates.astype(np.int32),
             evidence.astype(np.float32),
             shapes.astype(np.int8),
-            self._kinetics(state[state != ABSENT]),
+            self._kinetics(shapes, self.problem.ridge[state[state != ABSENT]]),
             np.array(effects),
         )
 
@@ -103,37 +108,32 @@ class TargetFit:
         allowed = np.flatnonzero(np.isfinite(log_odds))
         if len(allowed) <= model.candidates:
             return allowed
-        held, kept = [np.ones(model.targets.rows), model.targets.history(self.gene)], allowed[:0]
+        earlier, shapes, kept = allowed[:0], allowed[:0], allowed[:0]
         if lesson is not None:
-            shapes, stimuli = np.split(lesson.shapes, [len(lesson.regulators)])
-            drawn = shapes != ABSENT
-            held += [*model.regulators.drives[lesson.regulators[drawn], shapes[drawn]]]
-            held += [*model.targets.stimuli.T[stimuli != ABSENT]]
-            merit = np.where(drawn, np.inf, lesson.evidence + log_odds[lesson.regulators])
-            kept = lesson.regulators[np.argsort(-merit, kind="stable")[: model.candidates // 2]]
-        merit = log_odds + model.screen.evidence(
-            self.gene, np.transpose(held), float(ridge), model.freedom, UNEXPLAINABLE
-        )
+            earlier, shapes = lesson.regulators, lesson.shapes
+            merit = np.where(shapes[: len(earlier)] == ABSENT, lesson.evidence + log_odds[earlier], np.inf)
+            kept = earlier[np.argsort(-merit, kind="stable")[: model.candidates // 2]]
+        held = model.drawn_drives(self.gene, earlier, shapes)
+        merit = log_odds + model.screen.evidence(self.gene, held, float(ridge), model.freedom, UNEXPLAINABLE)
         merit[kept] = np.inf
         return np.sort(np.argpartition(-merit, model.candidates)[: model.candidates])
 
     def _regression(self, beliefs: Beliefs) -> Regression:
         targets = self.model.targets
         stimuli = targets.stimuli.shape[1]
-        kinetics = beliefs.kinetics_of(self.lesson)
-        whitened, _ = whiten(self.drives, targets.levels(self.gene), targets.steps, targets.opens, *kinetics)
-        # The target's history, the basal rate and a correction to the retention are always in the model.
-        basis = np.linalg.qr(whitened[:, -4:-1])[0]
-        whitened[:, -4] = whitened[:, -1]
-        data = whitened[:, :-3] - basis @ (basis.T @ whitened[:, :-3])
+        responses = self.model.regulators.drives[self.candidates].reshape(-1, targets.rows)
+        data = self.model.drives(self.gene, responses, targets.stimuli)
+        retention, share = beliefs.kinetics_of(self.lesson)
+        whiten(data, targets.levels(self.gene), targets.steps, targets.opens, retention, share)
         return Regression(
             data,
             bounds=np.concatenate([np.arange(0, self.split, SHAPES), self.split + np.arange(stimuli + 1)]),
             odds=np.concatenate(
                 [np.repeat(np.exp(self.prior) / SHAPES, SHAPES), np.full(stimuli, STIMULUS_ODDS)]
             ),
-            ridge=np.repeat(1 / beliefs.slabs, [self.split, stimuli]),
-            floor=UNEXPLAINABLE * data[:, -1] @ data[:, -1] + 1e-12,
+            # The history, the basal rate and a correction to the retention are always in the model.
+            ridge=np.repeat([*1 / beliefs.slabs, FREE_RIDGE], [self.split, stimuli, 3]),
+            floor=UNEXPLAINABLE,
             freedom=self.model.freedom,
             capacity=MOST_REGULATORS + stimuli,
         )
@@ -146,10 +146,11 @@ class TargetFit:
             shapes[len(self.candidates) :] = self.lesson.shapes[len(self.lesson.regulators) :]
         return np.where(shapes == ABSENT, ABSENT, self.problem.bounds[:-1] + shapes)
 
-    def _kinetics(self, columns: np.ndarray) -> np.ndarray:
+    def _kinetics(self, shapes: np.ndarray, ridge: np.ndarray) -> np.ndarray:
         targets = self.model.targets
-        drives = np.ascontiguousarray(self.drives[:, np.append(columns, -1)])
-        ridge = np.append(self.problem.ridge[columns], 0.0)
+        # Without the history, which would stand in for the retention.
+        drives = np.delete(self.model.drawn_drives(self.gene, self.candidates, shapes), -4, axis=1)
+        drives, ridge = np.ascontiguousarray(drives), np.append(ridge, FREE_RIDGE)
         fit = log_likelihoods(
             drives, ridge, targets.levels(self.gene), targets.steps, targets.opens, KINETICS
         )

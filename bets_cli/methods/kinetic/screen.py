@@ -12,13 +12,14 @@ class Screen:
 
     def __init__(self, targets: Targets, regulators: Regulators) -> None:
         self._targets = targets
-        straight = self._whiten(regulators.drives[:, 0].T, np.zeros((targets.rows, 2)))[:, :-2]
-        self._columns = straight.astype(np.float32)
+        data = np.pad(regulators.drives[:, 0].T, ((0, 0), (0, 2))).astype(float, order="C")
+        self._whiten(data, np.zeros((targets.rows, 2)))
+        self._columns = data[:, :-2].astype(np.float32)
         self._lengths = np.square(self._columns).sum(axis=0)
 
-    def evidence(self, gene: int, held: np.ndarray, ridge: float, freedom: float, floor: float) -> np.ndarray:
-        """Each regulator's log Bayes factor for joining a model that holds the (rows, k) drives `held`."""
-        data = self._whiten(held, self._targets.levels(gene))
+    def evidence(self, gene: int, data: np.ndarray, ridge: float, freedom: int, floor: float) -> np.ndarray:
+        """Each regulator's log Bayes factor for joining the drives in `data`, which is overwritten."""
+        self._whiten(data, self._targets.levels(gene))
         basis, response = np.linalg.qr(data[:, :-1])[0], data[:, -1]
         residual = response - basis @ (basis.T @ response)
         products = np.vstack([basis.T, residual]).astype(np.float32) @ self._columns
@@ -26,6 +27,6 @@ class Screen:
         explained = products[-1] ** 2 / (spread * float((1 + floor) * residual @ residual + 1e-12))
         return -0.5 * (np.log(spread / ridge) + freedom * np.log(1 - explained))
 
-    def _whiten(self, drives: np.ndarray, levels: np.ndarray) -> np.ndarray:
-        drives = np.ascontiguousarray(drives, dtype=float)
-        return whiten(drives, levels, self._targets.steps, self._targets.opens, *FIRST_KINETICS)[0]
+    def _whiten(self, data: np.ndarray, levels: np.ndarray) -> None:
+        retention, share = FIRST_KINETICS
+        whiten(data, levels, self._targets.steps, self._targets.opens, retention, share)

@@ -13,8 +13,8 @@ class KineticSettings(Settings):
         le=100,
         description="Half-life, in time steps, of a regulator's modelled protein; 0 uses its mRNA.",
     )
-    rounds: int = Field(4, ge=0, le=20, description="Rounds in which hubs and noise are learned.")
-    sweeps: int = Field(40, ge=3, le=10_000, description="Gibbs sweeps in each of the two final chains.")
+    rounds: int = Field(3, ge=0, le=20, description="Rounds in which hubs and noise are learned.")
+    sweeps: int = Field(50, ge=3, le=10_000, description="Gibbs sweeps in each of the two final chains.")
     candidates: int = Field(
         100, ge=10, le=1000, description="Regulators sampled and ranked for each target, after screening all."
     )

@@ -25,8 +25,8 @@ class Tableau(NamedTuple):
 
 
 @helper
-def empty_model(data: np.ndarray, ridge: np.ndarray, floor: float, capacity: int) -> Tableau:
-    """No column in the model yet. `floor` is added to the residual sum of squares."""
+def empty_model(data: np.ndarray, ridge: np.ndarray, capacity: int) -> Tableau:
+    """No column in the model yet, and room for `capacity` of them."""
     width = data.shape[1]
     swept, diagonal = np.zeros((capacity + 1, width)), np.zeros(width)
     for row in range(len(data)):
@@ -36,7 +36,6 @@ def empty_model(data: np.ndarray, ridge: np.ndarray, floor: float, capacity: int
             diagonal[column] += data[row, column] ** 2
     for column in range(width - 1):
         diagonal[column] += ridge[column]
-    diagonal[width - 1] += floor
     members, slots = np.zeros(capacity + 1, np.int64), np.zeros(width, np.int64)
     return Tableau(
         data, ridge, np.empty((width, width)), np.zeros(width, np.bool_), swept, diagonal, members, slots
