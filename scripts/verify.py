@@ -9,8 +9,8 @@ DATA holds folders of `*timeseries.tsv` files beside their `*goldstandard*.tsv` 
 `--set KEY=VALUE` changes a setting of every run, such as `--set preset=paper`.
 """
 
-import os
 import time
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -125,7 +125,7 @@ def gold_of(file):
     """The gold standard whose name starts most like the data's; of several, the signed or fuller one."""
 
     def likeness(gold):
-        return len(os.path.commonprefix([gold.name, file.name])), gold.name
+        return len(list(takewhile(bool, map(str.__eq__, gold.name, file.name)))), gold.name
 
     edges = read_edge_list(max(file.parent.glob("*goldstandard*.tsv"), key=likeness))
     return edges[edges.weight != 0]

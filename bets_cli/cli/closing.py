@@ -29,9 +29,10 @@ def closing_summary(run: Path) -> str:
     if summary["why_few_edges"]:
         remarks.append(
             f"{'Few' if edges else 'No'} edges pass. {summary['why_few_edges']} Take the top of the ranking "
-            f"as hypotheses: `bets export {shlex.quote(str(run))} --format tsv --top 100 --out top.tsv`. "
-            "`--preset paper` runs the published procedure, which reports more edges, most of them false."
+            f"as hypotheses: `bets export {shlex.quote(str(run))} --format tsv --top 100 --out top.tsv`."
         )
+        if summary["method"] != "bets" or not summary["preset"]:
+            remarks.append("BETS as published (`--preset paper`) reports more edges, but most may be false.")
     files = {"Network": NETWORK, "Ranking": EDGES, "Report": REPORT}
     places = [f"{name + ':':<9}{run / file}" for name, file in files.items() if (run / file).exists()]
     paragraphs = [

@@ -1,5 +1,6 @@
 """The commands that each do one stage of a run."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def fit_gene(run: Path, gene: str | None, config: Path | None, partition: Partit
     from bets_cli.workflow.resolve import resolve_execution
 
     regulators = fit_one_gene(run, gene, resolve_execution(run, given(options), config))
-    write_tsv(regulators, click.get_text_stream("stdout"))
+    write_tsv(regulators, sys.stdout)
 
 
 @click.command(cls=ExecutingCommand)
