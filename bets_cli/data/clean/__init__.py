@@ -1,0 +1,1 @@
+"""Filling, transforming, filtering and resampling."""

@@ -1,0 +1,1 @@
+"""Which time, condition and series each sample belongs to."""
