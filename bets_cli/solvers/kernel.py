@@ -26,12 +26,14 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
+from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 logger = logging.getLogger(__name__)
 
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Past this, the process that holds the lock is taken to be stuck, and we compile for ourselves.
 LONGEST_WAIT_SECONDS = 300
 
@@ -40,8 +42,8 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` with the project's options and cache."""
 
     def decorate(function: Function) -> Function:
-        dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-        if not numba.config.DISABLE_JIT:
+        dispatcher = numba.njit(**(OPTIONS | options))(function)
+        if is_jitted(dispatcher):  # not so under NUMBA_DISABLE_JIT
             _DiskCache(dispatcher)
         return cast(Function, dispatcher)
 
@@ -50,6 +52,8 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 class _DiskCache(NullCache):
     """Takes over a dispatcher's cache, and makes its compilations take turns with other processes."""
+
+    _compiling = False  # so a callee compiles in its caller's turn; guarded by numba's compiler lock
 
     def __init__(self, dispatcher: Any) -> None:
         function = dispatcher.py_func
@@ -61,16 +65,27 @@ class _DiskCache(NullCache):
         dispatcher.compile = self._compile_in_turn
 
     def _compile_in_turn(self, signature: Any) -> Any:
+        file = self._file(signature)
         with global_compiler_lock:
-            if self._file(signature).exists():
-                return self._compile(signature)
-            _announce()
-            with _turn(self._file(signature).parent):
-                return self._compile(signature)  # loads instead, if the process ahead of us has saved it
+            if not _DiskCache._compiling and not os.access(file, os.R_OK):
+                with _turn(file.parent):
+                    if not os.access(file, os.R_OK):  # unless the process ahead of us has saved it
+                        return self._compile_afresh(signature)
+            return self._compile(signature)
+
+    def _compile_afresh(self, signature: Any) -> Any:
+        _say_once(
+            logging.INFO, "Compiling numerical kernels for this processor: once only, in under a minute."
+        )
+        _DiskCache._compiling = True
+        try:
+            return self._compile(signature)
+        finally:
+            _DiskCache._compiling = False
 
     def _file(self, signature: Any) -> Path:
         processor = self._dispatcher.targetctx.codegen().magic_tuple()
-        platform = _digest(processor, numba.__version__, sys.version, numba.config.BOUNDSCHECK)
+        platform = _digest(processor, numba.__version__, sys.version, os.environ.get("NUMBA_BOUNDSCHECK"))
         return _cache_folder() / platform / f"{self._name}-{_digest(self._sources, signature)}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -90,7 +105,11 @@ class _DiskCache(NullCache):
             draft.write_bytes(serialize.dumps(cres._reduce()))
             draft.replace(file)
         except OSError:
-            _warn_unsaved()
+            _say_once(
+                logging.WARNING,
+                f"Cannot save compiled kernels in {_cache_folder()}, so every run compiles them. "
+                "Set NUMBA_CACHE_DIR to a folder that you can write to.",
+            )
 
 
 def _cache_folder() -> Path:
@@ -101,29 +120,23 @@ def _cache_folder() -> Path:
 @contextlib.contextmanager
 def _turn(folder: Path) -> Iterator[None]:
     """Hold the folder's lock. It only saves work, so where it cannot be had we go on without it."""
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError, NotImplementedError):
             folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder / "lock", timeout=LONGEST_WAIT_SECONDS, is_singleton=True))
+            lock = FileLock(folder / "lock")
+            try:
+                stack.enter_context(lock.acquire(timeout=1))
+            except Timeout:
+                _say_once(logging.INFO, "Waiting for another process to prepare the numerical kernels.")
+                stack.enter_context(lock.acquire(timeout=LONGEST_WAIT_SECONDS, poll_interval=0.25))
         yield
 
 
 @functools.cache
-def _announce() -> None:
-    logger.info(
-        "Compiling numerical kernels for this processor. This happens once, and takes under a minute."
-    )
-
-
-@functools.cache
-def _warn_unsaved() -> None:
-    logger.warning(
-        "Cannot save compiled kernels in %s, so every run compiles them. "
-        "Set NUMBA_CACHE_DIR to a folder that you can write to.",
-        _cache_folder(),
-    )
+def _say_once(level: int, message: str) -> None:
+    logger.log(level, message)
 
 
 def _digest(*parts: object) -> str:

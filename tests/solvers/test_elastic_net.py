@@ -231,3 +231,31 @@ def test_values_that_are_not_finite_are_refused():
     problem.shared[2, 2] = np.nan
     with pytest.raises(ValueError, match="finite"):
         fit(problem, LASSOS[0])
+
+
+@pytest.mark.parametrize("penalty", [ELASTIC_NETS[4], LASSOS[0], RIDGES[0]])
+@pytest.mark.parametrize("shape", [(20, 100), (12, 600)])
+def test_all_but_equal_columns_under_a_penalty_lost_in_rounding(shape, penalty):
+    for seed in range(10):
+        problem = make_problem(seed, shape, scale=1e5)
+        noise = np.random.default_rng(seed).normal(size=problem.shared[:, ::2].shape)
+        problem.shared[:, 1::2] = problem.shared[:, ::2] + 1e-2 * noise
+        counts = draw_counts(seed, shape[0])
+        assert_optimal(problem, penalty, counts, fit(problem, penalty, counts), tolerance=1e-6 * 1e10)
+
+
+@pytest.mark.parametrize("shape", [(30, 12), (23, 700)])
+def test_ridge_on_columns_of_low_rank(shape):
+    problem = make_problem(5, shape, scale=30.0)
+    problem.shared[:] = problem.shared[:, :3] @ np.random.default_rng(0).normal(size=(3, shape[1]))
+    assert_optimal(problem, RIDGES[0], np.ones(shape[0], int), fit(problem, RIDGES[0]), tolerance=1e-6)
+
+
+def test_targets_that_the_dual_cannot_take_are_still_solved():
+    problem, penalty = make_problem(6, (12, 600)), ELASTIC_NETS[4]
+    problem.own[:, :, 1] *= 1e4
+    problem.responses[:, 2] *= 1e6
+    assert_optimal(problem, penalty, np.ones(12, int), fit(problem, penalty), tolerance=1e-6)
+    np.testing.assert_allclose(
+        leave_one_out(problem, [penalty])[0][0, :2], refit_folds(problem, penalty)[0][:2], rtol=1e-6
+    )

@@ -1,8 +1,7 @@
 """The active columns of a primal fit, with the inverse of their Gram matrix H in factored form.
 
-H^-1 = D'D. The rows of D are conjugate directions, as in Goldfarb and Idnani (1983). D need not be
-triangular, so a column enters or leaves at the cost of two matrix-vector products.
-Entries past the set's size are kept at zero, up to the end of their vector.
+H^-1 = D'D with D lower triangular, as in Goldfarb and Idnani (1983). Solving with it takes products, not
+substitutions, so nothing waits on the step before. A row of D is zero from the diagonal to its vector's end.
 """
 
 import math
@@ -10,8 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bets_cli.solvers.elastic_net.rows import add_scaled, clear, copy, dot, dots, subtract_rows
-from bets_cli.solvers.elastic_net.simd import LANES, inner, padded
+from bets_cli.solvers.elastic_net.rows import add_scaled, clear, copy
+from bets_cli.solvers.elastic_net.simd import (
+    LANES,
+    above,
+    fma,
+    inlined,
+    inner,
+    item,
+    load,
+    lowest_bit,
+    padded,
+    splat,
+    store,
+    total,
+)
 
 
 class ActiveSet(NamedTuple):
@@ -19,9 +31,8 @@ class ActiveSet(NamedTuple):
     columns: np.ndarray
     signs: np.ndarray  # zero for an unpenalised column
     values: np.ndarray
-    directions: np.ndarray  # D
-    projection: np.ndarray  # scratch
-    counting: np.ndarray  # 0, 1, 2, ..
+    factor: np.ndarray  # D
+    scratch: np.ndarray
 
     @classmethod
     def empty(cls, capacity: int) -> "ActiveSet":
@@ -31,67 +42,74 @@ class ActiveSet(NamedTuple):
             columns=np.zeros(capacity, np.int64),
             signs=padded(room),
             values=padded(room),
-            directions=padded(capacity, room),
-            projection=padded(room),
-            counting=np.arange(capacity),
+            factor=padded(capacity, room, zeroed=False),
+            scratch=padded(2, room),
         )
 
 
 @inner
 def solve(active: ActiveSet, vector: np.ndarray, out: np.ndarray) -> float:
-    """Set out = -H^-1 vector, and return vector' H^-1 vector."""
-    size, projection = active.size[0], active.projection
-    rows = active.counting[:size]
-    dots(active.directions, rows, vector, size, projection)
-    clear(projection[size:], LANES)
+    """Set out = -H^-1 vector, and return vector' H^-1 vector. `vector` must be finite to its padded end."""
+    size, factor, squares = active.size[0], active.factor, 0.0
     clear(out, size + 1)
-    subtract_rows(active.directions, rows, projection, size, out)
-    return dot(projection, projection, size)
+    for a in range(0, size, 4):
+        b, c, d = min(a + 1, size - 1), min(a + 2, size - 1), min(a + 3, size - 1)
+        sum_a = sum_b = sum_c = sum_d = splat(0.0)
+        for i in range(0, a + 1, LANES):
+            part = load(vector, i)
+            sum_a = fma(load(factor, (a, i)), part, sum_a)
+            sum_b = fma(load(factor, (b, i)), part, sum_b)
+            sum_c = fma(load(factor, (c, i)), part, sum_c)
+            sum_d = fma(load(factor, (d, i)), part, sum_d)
+        by_a, by_b = -total(sum_a), -total(sum_b) if b > a else 0.0
+        by_c, by_d = -total(sum_c) if c > b else 0.0, -total(sum_d) if d > c else 0.0
+        squares += (by_a * by_a + by_b * by_b) + (by_c * by_c + by_d * by_d)
+        for i in range(0, a + 1, LANES):
+            part = fma(load(factor, (b, i)), splat(by_b), load(factor, (a, i)) * splat(by_a))
+            part = fma(load(factor, (d, i)), splat(by_d), fma(load(factor, (c, i)), splat(by_c), part))
+            store(out, i, load(out, i) + part)
+    return squares
 
 
-@inner
+@inlined
 def append(active: ActiveSet, column: int, sign: float, value: float, step: np.ndarray, pivot: float) -> None:
     """Add a column, given `solve`'s answer for its products with the others, and its Schur complement."""
-    size, directions = active.size[0], active.directions
-    if size % LANES == 0:
-        for k in range(size):
-            clear(directions[k, size:], LANES)
-    scale = 1.0 / math.sqrt(pivot)
-    clear(directions[size], size + 1)
-    add_scaled(directions[size], scale, step, size)
-    directions[size, size] = scale
+    size, scale = active.size[0], 1.0 / math.sqrt(pivot)
+    for i in range(0, size + 1, LANES):
+        store(active.factor, (size, i), load(step, i) * splat(scale))
+    active.factor[size, size] = scale
     active.columns[size], active.signs[size], active.values[size] = column, sign, value
     active.size[0] = size + 1
 
 
 @inner
-def remove(active: ActiveSet, position: int) -> None:
-    """Reflect the directions so that only the last involves this column, and drop both.
+def remove(active: ActiveSet, position: int, companion: np.ndarray) -> None:
+    """Remove a column, and its entry in a vector that is ordered like the set.
 
-    The last column takes its position.
+    Rotations gather the column's entries of D in one row, which is dropped with it.
     """
-    size, directions, mirror = active.size[0], active.directions, active.projection
-    last = size - 1
-    squares = 0.0
-    for k in range(size):
-        mirror[k] = directions[k, position]
-        squares += mirror[k] * mirror[k]
-    length = math.copysign(math.sqrt(squares), mirror[last])
-    mirror[last] += length
-    image = directions[last]
-    for i in range(size):
-        image[i] *= -mirror[last]
-    subtract_rows(directions, active.counting[:last], mirror, size, image)
-    scale = 1.0 / (length * mirror[last])
-    for k in range(last):
-        add_scaled(directions[k], scale * mirror[k], image, size)
-    for k in range(last):
-        directions[k, position] = directions[k, last]
-        directions[k, last] = 0.0
-    active.columns[position] = active.columns[last]
-    active.signs[position] = active.signs[last]
-    active.values[position] = active.values[last]
-    active.size[0] = last
+    factor, entries, gathered = active.factor, active.scratch[0], active.scratch[1]
+    size = active.size[0] = active.size[0] - 1
+    clear(gathered, size + 1)
+    copy(gathered, factor[position], position)
+    gathered[position], length = 0.0, factor[position, position]
+    for k in range(position, size):
+        entries[k] = factor[k + 1, position]
+        copy(factor[k], factor[k + 1], position)
+        copy(factor[k, position:], factor[k + 1, position + 1 :], k + 1 - position)
+        clear(factor[k, k + 1 :], LANES)
+        active.columns[k], active.signs[k] = active.columns[k + 1], active.signs[k + 1]
+        active.values[k], companion[k] = active.values[k + 1], companion[k + 1]
+    companion[size] = 0.0
+    squares = length * length
+    for k in range(position, size):
+        squares += entries[k] * entries[k]
+        longer = math.sqrt(squares)
+        cosine, sine, length = splat(length / longer), splat(entries[k] / longer), longer
+        for i in range(0, k + 1, LANES):
+            row, other = load(factor, (k, i)), load(gathered, i)
+            store(factor, (k, i), cosine * row - sine * other)
+            store(gathered, i, fma(cosine, other, sine * row))
 
 
 @inner
@@ -101,22 +119,26 @@ def assign(target: ActiveSet, source: ActiveSet) -> None:
     copy(target.values, source.values, size)
     for k in range(size):
         target.columns[k] = source.columns[k]
-        copy(target.directions[k], source.directions[k], size)
+        copy(target.factor[k], source.factor[k], k + 1)
 
 
-@inner
+@inlined
 def advance(active: ActiveSet, step: np.ndarray, sign: float, limit: float) -> tuple[float, int]:
     """Move the values along sign * step, by `limit` or until one reaches zero.
 
     Returns the distance, and that value's position or -1. With no limit and no such value, nothing moves.
     """
-    size, values = active.size[0], active.values
+    size, values, signs = active.size[0], active.values, active.signs
     distance, blocking = limit, -1
-    for k in range(size):
-        rate = -sign * step[k] * active.signs[k]
-        room = max(values[k] * active.signs[k], 0.0)
-        if room < distance * rate:
-            distance, blocking = room / rate, k
+    for start in range(0, size, LANES):
+        rates = load(step, start) * load(signs, start) * splat(-sign)
+        bits = above(rates * splat(distance), load(values, start) * load(signs, start))
+        while bits:
+            k = start + lowest_bit(bits)
+            bits &= bits - 1
+            rate, room = -sign * item(step, k) * item(signs, k), max(item(values, k) * item(signs, k), 0.0)
+            if room < distance * rate:
+                distance, blocking = room / rate, k
     if distance < math.inf:
         add_scaled(values, sign * distance, step, size)
     return distance, blocking

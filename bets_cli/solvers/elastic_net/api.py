@@ -7,13 +7,12 @@ import numpy as np
 from bets_cli.solvers.elastic_net import dual, primal, ridge
 from bets_cli.solvers.elastic_net.edges import Tally
 from bets_cli.solvers.elastic_net.problem import Batch, Fits, Folds, Penalty, Regressions, Sample
+from bets_cli.solvers.elastic_net.screen import Panels
 
 
 def fit(problem: Regressions, penalty: Penalty, counts: np.ndarray | None = None) -> np.ndarray:
     """Coefficients (T, P + L), the own ones last. `counts` says how often each row was drawn."""
-    batch = Batch.of(problem)
-    fits = Fits.empty(batch)
-    _solve(batch, Sample.of(np.ones(len(problem.shared)) if counts is None else counts), penalty, fits)
+    fits = _Solver(problem, penalty)(Sample.of(np.ones(len(problem.shared)) if counts is None else counts))
     dense = np.zeros(fits.values.shape)
     for target, size in enumerate(fits.sizes):
         dense[target, fits.columns[target, :size]] = fits.values[target, :size]
@@ -49,23 +48,31 @@ def tally(
     edge_fdr: float,
 ) -> Tally:
     """Fit every problem to each row of `counts`, and sum what each (real, null) contest keeps."""
-    batches = [Batch.of(problem) for problem in problems]
-    fits = [Fits.empty(batch) for batch in batches]
-    sums = Tally.zeros(len(contests), len(batches[0].private), lags, regulators)
+    solvers = [_Solver(problem, penalty) for problem in problems]
+    sums = Tally.zeros(len(contests), problems[0].responses.shape[1], lags, regulators)
     for draw in counts:
         sample = Sample.of(draw)
-        for batch, out in zip(batches, fits, strict=True):
-            _solve(batch, sample, penalty, out)
+        fits = [solve(sample) for solve in solvers]
         for contest, (real, null) in enumerate(contests):
             sums.add(contest, fits[real], fits[null], float(edge_fdr))
     return sums
 
 
-def _solve(batch: Batch, sample: Sample, penalty: Penalty, fits: Fits) -> None:
-    l1, l2 = float(penalty.l1), float(penalty.l2)
-    if l1 == 0:
-        ridge.fit(batch, sample, l2, fits)
-    elif dual.suits(batch, l1, l2):
-        primal.fit(batch, sample, l1, l2, dual.fit(batch, sample, l1, l2, fits), fits)
-    else:
-        primal.fit(batch, sample, l1, l2, np.arange(len(batch.private)), fits)
+class _Solver:
+    """Fits one problem at one penalty to any number of samples. Each answer overwrites the last."""
+
+    def __init__(self, problem: Regressions, penalty: Penalty) -> None:
+        self.batch, self.l1, self.l2 = Batch.of(problem), float(penalty.l1), float(penalty.l2)
+        self.fits = Fits.empty(self.batch)
+        self.panels = Panels.of(self.batch.shared) if dual.suits(self.batch, self.l1, self.l2) else None
+
+    def __call__(self, sample: Sample) -> Fits:
+        batch, l1, l2, fits = self.batch, self.l1, self.l2, self.fits
+        if l1 == 0:
+            ridge.fit(batch, sample, l2, fits)
+        elif self.panels is None:
+            primal.fit(batch, sample, l1, l2, np.arange(len(batch.private)), fits)
+        else:
+            unsolved = dual.fit(batch, self.panels, sample, l1, l2, fits)
+            primal.fit(batch, sample, l1, l2, unsolved, fits)
+        return fits

@@ -62,8 +62,8 @@ class Work(NamedTuple):
 
     @classmethod
     def over(cls, variables: np.ndarray, rows: int, unknowns: int) -> "Work":
-        columns, changed = np.zeros((2, len(variables) + 8 * LANES), np.int64)
-        scores, sides, proposed = padded(3, len(columns))
+        columns, changed = np.empty((2, len(variables) + LANES), np.int64)
+        scores, sides, proposed = padded(3, len(columns), zeroed=False)
         direction, shift = padded(2, unknowns + 1)
         left, right = padded(2, len(shift), len(shift))
         return cls(
@@ -84,7 +84,7 @@ class Work(NamedTuple):
 
 @inner
 def adopt(work: Work, point: Point, size: int) -> bool:
-    """Take up the first `size` of `work.columns`, which include the active ones. Returns whether signs changed."""
+    """Take up a working set, which must hold the active columns. Returns whether any sign changed."""
     dots(work.variables, work.columns[:size], point.dual, work.rows, work.scores)
     for k in range(size):
         work.sides[k] = item(point.signs, item(work.columns, k))

@@ -30,6 +30,10 @@ class Penalty:
     l1: float
     l2: float
 
+    def __post_init__(self) -> None:
+        if not (self.l1 >= 0 and self.l2 >= 0 and 0 < self.l1 + self.l2 < np.inf):
+            raise ValueError(f"{self} is not a positive, finite penalty")
+
 
 class Batch(NamedTuple):
     """`Regressions` as kernels take them, one variable a row."""
@@ -56,6 +60,12 @@ class Batch(NamedTuple):
         return cls(
             shared, private, hidden, bool(problem.free_own), float(shared.var(axis=1).max(initial=0.0))
         )
+
+    @property
+    def gram_pays(self) -> bool:
+        """Whether the products of all pairs of shared columns are worth their time and memory."""
+        columns, rows = self.shared.shape
+        return columns <= max(512, min(4 * rows, 4096))
 
     @property
     def variables(self) -> int:
@@ -101,7 +111,8 @@ class Folds(NamedTuple):
 
 def weighted(variables: np.ndarray, sample: Sample, spare: int = 0) -> np.ndarray:
     """Variables (one a row) centred and scaled so that the weights and the intercept drop out; padded."""
-    out = padded(len(variables) + spare, len(sample.rows))
+    out = padded(len(variables) + spare, len(sample.rows), zeroed=False)
+    out[len(variables) :] = 0.0
     weigh_all(variables, sample, out)
     return out
 

@@ -28,18 +28,23 @@ class _Ridge:
         gram = shared.T @ shared if self.wide else shared @ shared.T
         if self.wide:  # centring leaves one direction empty, and filling it keeps the inverse accurate
             gram += np.trace(gram) / rows * np.outer(self.intercept, self.intercept)
-        self.inverse = np.linalg.inv(gram + l2 * np.eye(len(gram)))
+        squares, basis = np.linalg.eigh(gram)
+        empty = squares <= 1e-14 * squares[-1]
+        scaled = basis / (np.where(empty, 0.0, squares) + l2)
+        # Beside X, the directions that X lacks contribute only rounding error, magnified by 1 / l2.
+        self.pseudo_inverse = (scaled * ~empty) @ basis.T
+        self.inverse = self.pseudo_inverse + scaled[:, empty] @ basis[:, empty].T
 
         repeated = np.tril(batch.hidden[:, :, None] == batch.hidden[:, None], -1).any(axis=2)
         self.hides = (batch.hidden >= 0) & ~repeated
         self.hidden = batch.hidden
         if self.wide:
             hidden = shared[self.hidden]
-            hidden_b = _times(hidden, self.inverse)
+            hidden_b = _times(hidden, self.pseudo_inverse)
             hidden_a = (np.eye(hidden.shape[1]) - hidden_b @ hidden.mT) / l2
             own_m = l2 * _times(self.own, self.inverse)
         else:
-            self.b = self.inverse @ shared
+            self.b = self.pseudo_inverse @ shared
             hidden_b = self.b[self.hidden]
             hidden_a = self.inverse[self.hidden[:, :, None], self.hidden[:, None]]
             own_m = self.own - _times(_times(self.own, shared.T), self.b)
@@ -51,6 +56,9 @@ class _Ridge:
             [products, np.concatenate([products[:, lags:].mT, -hidden_a], axis=1)], axis=2
         )
         system[:, :lags, :lags] += (0.0 if batch.free_own else l2) * np.eye(lags)
+        system[:, :lags, :lags] *= 1 + 1e-15 * np.eye(
+            lags
+        )  # lest a penalty lost in rounding leave it singular
         used = np.hstack([_independent(self.own) | (not batch.free_own), self.hides])
         self.system = np.where(used[:, :, None] & used[:, None], system, np.eye(used.shape[1]))
         self.borders *= used[:, :, None]
@@ -62,7 +70,7 @@ class _Ridge:
         rest = self.response - (own @ self.own)[:, 0]
         if self.wide:
             rest -= (multipliers @ self.shared[self.hidden])[:, 0] / self.l2
-            np.matmul(rest @ self.inverse, self.shared.T, out=out[:, :columns])
+            np.matmul(rest @ self.pseudo_inverse, self.shared.T, out=out[:, :columns])
         else:
             out[:, :columns] = rest @ self.b.T + (multipliers @ self.inverse[self.hidden])[:, 0]
         out[self.hides.nonzero()[0], self.hidden[self.hides]] = 0.0

@@ -1,6 +1,6 @@
 """Products of every shared column with several vectors at once, in float32, to find the columns that matter.
 
-They never decide anything alone: whatever comes within their rounding error of a limit is looked at in float64.
+They decide nothing alone: whatever comes within their rounding error of a limit is looked at in float64.
 """
 
 import math
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bets_cli.solvers.elastic_net.problem import Sample
 from bets_cli.solvers.elastic_net.rows import dot
 from bets_cli.solvers.elastic_net.simd import (
     LANES,
@@ -28,47 +29,54 @@ GROUP = 6  # vectors multiplied together: as many as have registers with AVX2
 EPSILON = float(np.finfo(np.float32).eps)
 
 
+class Panels(NamedTuple):
+    """The shared columns, centred over all rows and scaled so that the longest has length one."""
+
+    values: np.ndarray  # (P / PANEL, rows, PANEL)
+    scale: float
+
+    @classmethod
+    def of(cls, shared: np.ndarray) -> "Panels":
+        columns, rows = shared.shape
+        centred = shared - shared.mean(axis=1, keepdims=True)
+        scale = math.sqrt(np.einsum("ij,ij->i", centred, centred).max()) or 1.0
+        values = np.zeros((-(-columns // WORD) * WORD, rows), np.float32)
+        np.divide(centred, scale, out=values[:columns])
+        return cls(np.ascontiguousarray(values.reshape(-1, PANEL, rows).mT), scale)
+
+
 class Screen(NamedTuple):
-    panels: np.ndarray  # (P / PANEL, rows, PANEL): the columns, scaled so that the longest has length one
+    panels: np.ndarray  # the rows of `Panels.values` that are in the sample
+    longest: float  # `Panels.scale`
     vectors: np.ndarray  # (slots, rows), scaled to length one
     products: np.ndarray  # (slots, P)
     scales: np.ndarray  # (slots,): what turns a product back to its true size
-    longest: np.ndarray  # one number: the length of the longest column
 
     @classmethod
-    def empty(cls, columns: int, rows: int, slots: int) -> "Screen":
-        columns = -(-columns // WORD) * WORD
+    def of(cls, panels: Panels, sample: Sample, slots: int) -> "Screen":
+        count, rows = len(panels.values), len(sample.rows)
+        sampled = padded(count, rows, PANEL, dtype=np.float32, zeroed=False)
         return cls(
-            panels=padded(columns // PANEL, rows, PANEL, dtype=np.float32),
+            panels=panels.values.take(sample.rows, axis=1, out=sampled, mode="clip"),
+            longest=panels.scale,
             vectors=padded(slots, rows, dtype=np.float32),
-            products=padded(slots, columns, dtype=np.float32),
+            products=padded(slots, count * PANEL, dtype=np.float32, zeroed=False),
             scales=np.zeros(slots),
-            longest=np.zeros(1),
         )
 
 
 @inner
-def set_columns(screen: Screen, columns: np.ndarray) -> None:
-    squares = 0.0
-    for j in range(len(columns)):
-        squares = max(squares, dot(columns[j], columns[j], columns.shape[1]))
-    screen.longest[0] = math.sqrt(squares)
-    scale = 1.0 / math.sqrt(squares) if squares > 0.0 else 0.0
-    for start in range(0, len(columns), PANEL):
-        panel, last = screen.panels[start // PANEL], min(PANEL, len(columns) - start)
-        for k in range(last):
-            for i in range(len(panel)):
-                panel[i, k] = item(columns, (start + k, i)) * scale
-
-
-@inner
-def set_vector(screen: Screen, slot: int, vector: np.ndarray) -> None:
-    rows = screen.panels.shape[1]
-    length = math.sqrt(dot(vector, vector, rows))
-    screen.scales[slot] = length * screen.longest[0]
+def set_vector(screen: Screen, sample: Sample, slot: int, vector: np.ndarray, scratch: np.ndarray) -> None:
+    """The panels are not weighted for the sample, so the transpose of that map is applied to the vector."""
+    rows, shares, roots = sample
+    mass = splat(dot(vector, roots, len(rows)))
+    for i in range(0, len(rows), LANES):
+        store(scratch, i, load(vector, i) * load(roots, i) - load(shares, i) * mass)
+    length = math.sqrt(dot(scratch, scratch, len(rows)))
+    screen.scales[slot] = length * screen.longest
     scale = 1.0 / length if length > 0.0 else 0.0
-    for i in range(rows):
-        screen.vectors[slot, i] = vector[i] * scale
+    for i in range(len(rows)):
+        screen.vectors[slot, i] = scratch[i] * scale
 
 
 @inner

@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from bets_cli.solvers.kernel import kernel
+
+# Typed loosely because callers leave out the first parameter, which is numba's.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 BYTES = 64
 LANES = BYTES // 8  # of float64
@@ -26,12 +29,12 @@ inner = kernel(_nrt=False, no_cpython_wrapper=True)
 inlined = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
-def padded(*shape: int, dtype: type = np.float64) -> np.ndarray:
-    """Zeros whose rows start on a vector's boundary and are lengthened to whole vectors."""
+def padded(*shape: int, dtype: type = np.float64, zeroed: bool = True) -> np.ndarray:
+    """An array whose rows start on a vector's boundary and are lengthened to whole vectors."""
     size = np.dtype(dtype).itemsize
     shape = (*shape[:-1], -(-shape[-1] * size // BYTES) * BYTES // size)
     length = math.prod(shape) * size
-    memory = np.zeros(length + BYTES, np.uint8)
+    memory = (np.zeros if zeroed else np.empty)(length + BYTES, np.uint8)
     start = -memory.ctypes.data % BYTES
     return memory[start : start + length].view(dtype).reshape(shape)
 
@@ -54,7 +57,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Of the element that the first two arguments, an array and an index, name."""
     array, index = signature.args[:2]
     if isinstance(index, types.BaseTuple):
-        parts = zip(cgutils.unpack_tuple(builder, arguments[1]), index, strict=True)
+        parts = zip(cgutils.unpack_tuple(builder, arguments[1]), signature.args[1], strict=True)
     else:
         parts = zip([arguments[1]], [index], strict=True)
     indices = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
@@ -191,13 +194,23 @@ def with_sign(typing: Any, magnitude: Any, sign: Any) -> Any:
     return magnitude(magnitude, sign), build
 
 
+def _bits_above(builder: Any, vector: Any, limit: Any) -> Any:
+    lanes = builder.fcmp_ordered(">", vector, limit)
+    return builder.zext(builder.bitcast(lanes, ir.IntType(vector.type.count)), ir.IntType(64))
+
+
+@intrinsic
+def above(typing: Any, vector: Any, limit: Any) -> Any:
+    """An integer with one bit set for each lane where vector > limit."""
+    return types.int64(vector, limit), lambda context, builder, _, pair: _bits_above(builder, *pair)
+
+
 @intrinsic
 def beyond(typing: Any, vector: Any, limit: Any) -> Any:
     """An integer with one bit set for each lane where |vector| > limit."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        outside = builder.fcmp_ordered(">", _call(builder, "fabs", arguments[0]), arguments[1])
-        return builder.zext(builder.bitcast(outside, ir.IntType(vector.lanes)), ir.IntType(64))
+        return _bits_above(builder, _call(builder, "fabs", arguments[0]), arguments[1])
 
     return types.int64(vector, limit), build
 
