@@ -4,18 +4,15 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
-from bets_cli.analysis.annotation import find_genes, with_labels
+from bets_cli.analysis.genes import Genes
 from bets_cli.analysis.results import Results
 from bets_cli.analysis.tables import as_text
 from bets_cli.analysis.validate import validate
 from bets_cli.data.prepare import prepare
 from bets_cli.data.settings import DataSettings
 from bets_cli.data.timecourse import TimeCourse
-from bets_cli.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -23,34 +20,18 @@ LEVEL = 0.05
 REGULATORS_SHOWN = 10
 
 
-def read_independent(options: dict[str, Any], genes: pd.Index, labels: pd.Index) -> TimeCourse:
+def read_independent(settings: DataSettings, genes: Genes) -> TimeCourse:
     """The genes that this time course shares with a run, under the run's names."""
-    try:
-        settings = DataSettings(**options)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(
-            f"--{'-'.join(map(str, problem['loc'][:1])).replace('_', '-')}: {problem['msg']}."
-        ) from None
     data = prepare(settings, 1)
-    logger.info("\n".join(data.account))
-    found, columns = np.unique(find_genes(data.course.genes, genes, labels), return_index=True)
-    found, columns = found[found >= 0], columns[found >= 0]
-    if not len(found):
-        raise InputError(
-            f"{settings.input[0]} names none of the run's genes ({', '.join(genes[:3])}, ...). "
-            "If it names genes another way, give a mapping table with --symbols."
-        )
-    logger.info(f"It has {len(found):,} of the run's {len(genes):,} genes.")
-    return replace(
-        data.course.map_series(lambda series: series.values[:, columns]), genes=tuple(genes[found])
-    )
+    rows = genes.find_rows(data.course.genes, settings.input[0])
+    logger.info("\n".join([*data.account, f"It has {len(rows):,} of the run's {len(genes.names):,} genes."]))
+    return replace(data.course.map_series(lambda series: series.values[:, rows]), genes=tuple(rows.index))
 
 
 def validate_run(
     results: Results,
     course: TimeCourse,
-    labels: pd.Index,
+    genes: Genes,
     top: int | None,
     by_condition: bool,
     **options: Any,
@@ -71,7 +52,7 @@ def validate_run(
     for kind in ("network", "regulators", "edges"):
         table = pd.concat({name: getattr(one, kind) for name, one in found.items()}, names=["condition"])
         table = table.reset_index(level=0, drop=not by_condition).reset_index(drop=True)
-        tables[kind] = with_labels(table, results.genes, labels)
+        tables[kind] = genes.labelled(table)
     return tables
 
 
@@ -87,7 +68,8 @@ def describe_validation(tables: dict[str, pd.DataFrame]) -> str:
     return (
         "\n".join(verdicts)
         + f"\n{edges['agrees'].sum():,} of {len(edges):,} fitted edges keep their sign.\n\n"
-        f"Every pair's coefficient, regressed on what the network says of it\n{as_text(network, len(network))}\n\n"
+        f"Every pair's coefficient, regressed on what the network says of it\n"
+        f"{as_text(network, len(network))}\n\n"
         f"The same on sign, regulator by regulator\n{as_text(regulators, REGULATORS_SHOWN)}\n\n"
         "p_t_test takes pairs as independent, which they are not where there are hubs. Trust p_permutation."
     )

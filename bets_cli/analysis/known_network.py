@@ -3,28 +3,24 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from bets_cli.analysis.annotation import find_genes
 from bets_cli.analysis.evaluate import COLUMNS, Evaluation, evaluate_ranking
 from bets_cli.analysis.figures import ACCENT, ACTIVATING, GREY, figure
+from bets_cli.analysis.genes import Genes
 from bets_cli.analysis.pairs import Pairs
 from bets_cli.analysis.results import Results
 from bets_cli.data.lists import read_edge_list
 from bets_cli.errors import InputError
 
 
-def evaluate_run(results: Results, gold: Path, labels: pd.Index, directed: bool = True) -> Evaluation:
-    """The file may name genes as the run does, or by their `labels`."""
+def evaluate_run(results: Results, gold: Path, genes: Genes, directed: bool = True) -> Evaluation:
     known = read_edge_list(gold)
     known = known[known["weight"] != 0]
-    ends = {end: find_genes(known[end], results.genes, labels) for end in ("regulator", "target")}
+    if known.empty:
+        raise InputError(f"{gold} lists no true edge. Give a regulator and a target a line, with 1 or +/-.")
+    ends = {end: genes.find(known[end]) for end in ("regulator", "target")}
     shared = (ends["regulator"] >= 0) & (ends["target"] >= 0)
     if not shared.any():
-        raise InputError(
-            f"No edge of {gold} joins two of the run's genes ({', '.join(results.genes[:3])}, ...). "
-            "If it names genes another way, give a mapping table with --symbols."
-        )
+        raise genes.not_in(gold)
     usable = known[shared].assign(**{end: results.genes[found[shared]] for end, found in ends.items()})
     pairs = Pairs(results.regulators, results.targets, directed)
     evaluation = evaluate_ranking(results.ranking(COLUMNS), usable, pairs)
@@ -70,7 +66,7 @@ def describe_scores(scores: dict[str, Any]) -> str:
     ]
     if scores["signs_compared"]:
         lines.append(
-            f"  Sign accuracy    {scores['sign_accuracy']:.3f}  of {scores['signs_compared']:,} with both signs"
+            f"  Sign accuracy    {scores['sign_accuracy']:.3f}  of {scores['signs_compared']:,} edges"
         )
     return "\n".join(lines)
 

@@ -56,7 +56,9 @@ def fit_edge(results: Results, regulator: str, target: str, lag: int | None = No
     edge = ranked[is_edge].iloc[0] if is_edge.any() else None
     if lag is None:
         lag = 1 if edge is None else int(edge["lag"])
-    others = ranked[~is_edge & (ranked["significant"] | is_edge[::-1].cummax())]
+    others = ranked[
+        ~is_edge & (ranked["significant"] | (ranked.index < np.flatnonzero(is_edge).max(initial=0)))
+    ]
 
     course, column = results.data.course, results.genes.get_loc
     own_lags = range(1, max(results.settings["lag"], 1) + 1)
@@ -94,7 +96,8 @@ def _verdict(edge: pd.Series | None) -> str:
     if edge is None:
         return "not in the run's ranking"
     q_value = f", q = {edge['q_value']:.2g}" if pd.notna(edge["q_value"]) else ""
-    return f"{EFFECTS[edge['sign']]} at lag {edge['lag']}{q_value}{'' if edge['significant'] else ', not significant'}"
+    doubt = "" if edge["significant"] else ", not significant"
+    return f"{EFFECTS[edge['sign']]} at lag {edge['lag']}{q_value}{doubt}"
 
 
 def default_path(run: Path, regulator: str, target: str) -> Path:

@@ -64,14 +64,13 @@ def enrich(
 ) -> None:
     """Test gene classes among the regulators, and edges between classes."""
     from bets_cli.analysis import enrich as analysis
-    from bets_cli.analysis.annotation import gene_labels, read_classes
+    from bets_cli.analysis.classes import read_classes
+    from bets_cli.analysis.genes import Genes
     from bets_cli.analysis.results import Results
     from bets_cli.analysis.tables import as_text
 
     results = Results(run)
-    classes = read_classes(
-        annotation, results.genes, gene_labels(results.genes, symbols, symbol_column), columns
-    )
+    classes = read_classes(annotation, Genes.read(results.genes, symbols, symbol_column), columns)
     edges = results.edges_to_test(top)
     found = analysis.enrich(edges, classes, results.regulators, results.targets)
     tables = {
@@ -79,11 +78,11 @@ def enrich(
         "edge_classes": found.edges.sort_values("p_value", kind="stable"),
     }
     text = (
-        f"Classes among {edges['regulator'].nunique():,} regulators, of {len(results.regulators):,} possible\n"
+        f"Classes among {edges['regulator'].nunique():,} regulators, of {len(results.regulators):,} genes\n"
         f"{as_text(tables['regulator_classes'], ROWS_SHOWN)}\n\n"
         f"Classes among {len(edges):,} edges\n{as_text(tables['edge_classes'], ROWS_SHOWN)}\n\n"
-        "One-sided Fisher tests, adjusted by Benjamini-Hochberg. One hub makes many edges, so believe a pair\n"
-        "of classes only where `edges` is also well above `expected_from_degrees`."
+        "One-sided Fisher tests, adjusted by Benjamini-Hochberg. One hub makes many edges, so believe\n"
+        "a pair of classes only where `edges` is also well above `expected_from_degrees`."
     )
     _deliver(tables, out or run / "enrich", as_json, text)
 
@@ -127,17 +126,19 @@ def validate(
 
     INPUT is read as `bets run` reads it.
     """
-    from bets_cli.analysis.annotation import gene_labels
+    from bets_cli.analysis.genes import Genes
     from bets_cli.analysis.independent import describe_validation, read_independent, validate_run
     from bets_cli.analysis.results import Results
+    from bets_cli.data.settings import DataSettings
+    from bets_cli.workflow import layers
 
     results = Results(run)
-    labels = gene_labels(results.genes, symbols, symbol_column)
-    course = read_independent(given(options), results.genes, labels)
+    genes = Genes.read(results.genes, symbols, symbol_column)
+    course = read_independent(layers.validate(DataSettings, [layers.Layer(given(options))]), genes)
     tables = validate_run(
         results,
         course,
-        labels,
+        genes,
         top,
         by_condition,
         intercepts=not preset,
@@ -196,9 +197,6 @@ def validate(
 @json_option
 def eqtl(
     run: Path,
-    window: int,
-    trans_distance: int,
-    min_maf: float,
     fdr: float,
     permutations: int,
     seed: int,
@@ -208,26 +206,18 @@ def eqtl(
     symbol_column: str | None,
     out: Path | None,
     as_json: bool,
-    **files: Any,
+    **study: Any,
 ) -> None:
     """Test the edges as trans-eQTLs in a genotyped cohort."""
-    from bets_cli.analysis.annotation import gene_labels, with_labels
-    from bets_cli.analysis.cohort import CohortFiles, read_cohort
+    from bets_cli.analysis.cohort import EqtlStudy, read_cohort
     from bets_cli.analysis.eqtl import plot_quantiles, trans_eqtls
+    from bets_cli.analysis.genes import Genes
     from bets_cli.analysis.results import Results
     from bets_cli.analysis.tables import as_text
 
     results, out = Results(run), out or run / "eqtl"
-    labels, edges = gene_labels(results.genes, symbols, symbol_column), results.edges_to_test(top)
-    cohort = read_cohort(
-        CohortFiles(**files),
-        edges,
-        results.genes,
-        labels,
-        window=window,
-        trans_distance=trans_distance,
-        min_maf=min_maf,
-    )
+    genes, edges = Genes.read(results.genes, symbols, symbol_column), results.edges_to_test(top)
+    cohort = read_cohort(EqtlStudy(**study), edges, genes)
     found = trans_eqtls(
         cohort.tests,
         cohort.dosages,
@@ -238,11 +228,13 @@ def eqtl(
     )
     if plot != "none":
         plot_quantiles(found, out / f"qq.{plot}")
-    tests = with_labels(found.tests, results.genes, labels).assign(significant=found.tests["q_value"] <= fdr)
+    tests = genes.labelled(found.tests).assign(significant=found.tests["q_value"] <= fdr)
     best = tests.drop_duplicates(["regulator", "target"])
     text = (
-        f"Made {len(tests):,} tests of {len(best):,} of the {len(edges):,} edges, in {cohort.dosages.shape[1]:,} samples.\n"
-        f"At FDR {fdr:g}: {tests['significant'].sum():,} trans-eQTLs, on {best['significant'].sum():,} edges.\n\n"
+        f"Made {len(tests):,} tests of {len(best):,} of the {len(edges):,} edges, "
+        f"in {cohort.dosages.shape[1]:,} samples.\n"
+        f"At FDR {fdr:g}: {tests['significant'].sum():,} trans-eQTLs, "
+        f"on {best['significant'].sum():,} edges.\n\n"
         f"Each edge's best variant\n{as_text(best, ROWS_SHOWN)}"
     )
     _deliver({"tests": tests, "qq": found.quantiles}, out, as_json, text)

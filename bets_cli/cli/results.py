@@ -59,15 +59,15 @@ def export(
     symbol_column: str | None,
 ) -> None:
     """Write the significant edges for a spreadsheet, Cytoscape or another program."""
-    from bets_cli.analysis.annotation import gene_labels
     from bets_cli.analysis.export import write_edges
+    from bets_cli.analysis.genes import Genes
     from bets_cli.analysis.results import Results
 
     if top and everything:
         raise InputError("--top and --all contradict each other. Give one of them.")
     results = Results(run)
     results.protect(out, symbols)
-    labels = gene_labels(results.genes, symbols, symbol_column)
+    labels = Genes.read(results.genes, symbols, symbol_column).labels
     count = write_edges(results, kind, out, labels, sys.maxsize if everything else top)
     click.echo(f"Wrote {count:,} edge{'s' * (count != 1)} to {out}")
     if not (count or top or everything):
@@ -95,7 +95,7 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Score a run against a known network."""
-    from bets_cli.analysis.annotation import gene_labels
+    from bets_cli.analysis.genes import Genes
     from bets_cli.analysis.known_network import describe_scores, evaluate_run, plot_curves
     from bets_cli.analysis.results import Results
     from bets_cli.analysis.tables import save_table
@@ -103,7 +103,7 @@ def evaluate(
     results = Results(run)
     results.protect(curves, gold, symbols)
     evaluation = evaluate_run(
-        results, gold, gene_labels(results.genes, symbols, symbol_column), not undirected
+        results, gold, Genes.read(results.genes, symbols, symbol_column), not undirected
     )
     if curves and curves.suffix.lower() == ".tsv":
         save_table(evaluation.curve, curves)
@@ -133,15 +133,15 @@ def plot_edge(
     symbol_column: str | None,
 ) -> None:
     """Draw an edge over time, raw and given the target's other regulators."""
-    from bets_cli.analysis.annotation import find_gene, gene_labels
+    from bets_cli.analysis.genes import Genes
     from bets_cli.analysis.plot_edge import default_path, draw_edge, fit_edge
     from bets_cli.analysis.results import Results
 
     results = Results(run)
-    labels = gene_labels(results.genes, symbols, symbol_column)
-    ends = [find_gene(name, results.genes, labels) for name in (regulator, target)]
+    genes = Genes.read(results.genes, symbols, symbol_column)
+    ends = [genes.find_one(name) for name in (regulator, target)]
     fit = fit_edge(results, results.genes[ends[0]], results.genes[ends[1]], lag)
-    regulator, target = labels[ends]
+    regulator, target = genes.labels[ends]
     out = out or default_path(run, regulator, target)
     draw_edge(fit, regulator, target, results.data.course.time_unit, out)
     click.echo(f"{regulator} -> {target}: {fit.verdict}")

@@ -81,3 +81,68 @@ def test_too_many_covariates_are_refused():
     random = np.random.default_rng(3)
     with pytest.raises(InputError, match="too few"):
         trans_eqtls(pairs_to_test(random, GENES, 5), *cohort(random, GENES, samples=5))
+
+
+@pytest.fixture
+def study(bets, make_run, tmp_path):
+    """g0 -> g1 is real. Each gene has variants 20,001 before it, inside it and 20,000 after it."""
+    dosages, expression, covariates = cohort(np.random.default_rng(4), GENES[:4])
+    expression.loc["g1"] += dosages.loc["g0_v2"]
+    genes = pd.DataFrame(
+        {"chr": ["chr1", "chr2", "chr3", "chr1"], "start": [10**6] * 3 + [1_500_000]}, GENES[:4]
+    )
+    genes["end"] = genes["start"] + 5000
+    positions = (genes["start"].to_numpy()[:, None] + [-20_001, 10, 25_000]).ravel()
+    variants = pd.DataFrame({"chr": np.repeat([1, 2, 3, 1], 3), "pos": positions}, dosages.index)
+    run = make_run([("g0", "g2"), ("g0", "g1"), ("g0", "g3"), ("g2", "g3")], GENES[:4])
+    tables = {"genotypes": dosages, "expression": expression, "covariates": covariates}
+    tables |= {"gene-positions": genes, "variant-positions": variants}
+
+    def command(*options, status=0, **changed):
+        for name, table in (tables | changed).items():
+            if table is not None:
+                table.to_csv(tmp_path / f"{name}.tsv", sep="\t", index_label="id", na_rep="NA")
+                options += (f"--{name}", tmp_path / f"{name}.tsv")
+        result = bets("eqtl", run, "--json", "--plot", "none", *options, status=status)
+        return result.stderr if status else pd.DataFrame(json.loads(result.stdout)["tests"])
+
+    return command, tables, run
+
+
+def test_command_finds_variants_by_position_and_skips_those_near_the_target(study):
+    command, _, run = study
+    found = command("--plot", "svg")
+    assert found.loc[0, ["regulator", "target", "variant", "significant"]].tolist() == [
+        "g0",
+        "g1",
+        "g0_v2",
+        True,
+    ]
+    expected = {(f"{a}_v{k}", b) for a, b in [("g0", "g1"), ("g0", "g2"), ("g2", "g3")] for k in (1, 2)}
+    assert set(zip(found["variant"], found["target"], strict=True)) == expected
+    assert "6 trans-eQTL tests" in (run / "eqtl/qq.svg").read_text()
+    assert len(command("--trans-distance", 0)) == 8
+
+
+def test_command_matches_samples_by_name_and_takes_given_variants(study):
+    command, tables, _ = study
+    expected = command()
+    turned = {"covariates": tables["covariates"].T, "genotypes": tables["genotypes"].T}
+    pd.testing.assert_frame_equal(
+        command(expression=tables["expression"].iloc[::-1, ::-1], **turned), expected
+    )
+    cis = pd.DataFrame({"gene": ["g0"]}, ["g0_v2"])
+    found = command(cis=cis, **{"gene-positions": None, "variant-positions": None})
+    assert (len(found), found["p_value"][0]) == (3, pytest.approx(expected["p_value"][0]))
+
+
+def test_command_fills_missing_dosages_and_refuses_other_faults(study):
+    command, tables, _ = study
+    dosages = tables["genotypes"].astype(float)
+    dosages.loc["g0_v2", "P3"] = np.nan
+    filled = dosages.fillna(dosages.loc["g0_v2"].mean())
+    pd.testing.assert_frame_equal(command(genotypes=dosages), command(genotypes=filled))
+    assert "-9 for g0_v2 in P3" in command(genotypes=dosages.fillna(-9), status=2)
+    assert "no sample in common" in command(expression=tables["expression"].add_prefix("x"), status=2)
+    assert "no value for" in command(covariates=tables["covariates"].mask(lambda table: table > 2), status=2)
+    assert "--gene-positions" in command(**{"gene-positions": None}, status=2)

@@ -125,5 +125,5 @@ def test_command_confirms_a_network_on_series_that_the_run_never_saw(bets, fitte
     [*_, sign] = json.loads(result.stdout)["network"]
     assert sign["slope"] > 0
     assert sign["p_permutation"] < 0.01
-    assert len(pd.read_csv(tmp_path / "validation_edges.tsv", sep="\t")) == sign["edges"]
+    assert len(pd.read_csv(tmp_path / "edges.tsv", sep="\t")) == sign["edges"]
     assert "supports" in bets("validate", fitted.run, fitted.held_out).stdout

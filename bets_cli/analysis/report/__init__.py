@@ -5,11 +5,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bets_cli.analysis.genes import Genes
 from bets_cli.analysis.report import evidence, network
 from bets_cli.analysis.report.drawing import draw_network
 from bets_cli.analysis.report.samples import describe_samples
 from bets_cli.analysis.results import Results
-from bets_cli.analysis.annotation import gene_labels
 from bets_cli.run.atomic import write_text
 from bets_cli.run.folder import REPORT
 
@@ -20,16 +20,10 @@ def write_report(
     """Write the report of a finished run, with gene symbols from a mapping table if one is given."""
     results = Results(run)
     results.protect(out, symbols)
-    labels = gene_labels(results.genes, symbols, symbol_column)
+    labels = Genes.read(results.genes, symbols, symbol_column).labels
     rows = network.table_rows(results)
     degrees = network.Degrees(results, rows)
-    pages = Environment(
-        loader=PackageLoader(__name__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    pages = Environment(loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined)
     pages.filters["count"] = _counted
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     page = pages.get_template("page.html").render(
@@ -52,4 +46,4 @@ def write_report(
 
 
 def _counted(number: int, noun: str = "", plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun and noun + 's'}".strip()
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}" if noun else f"{number:,}"

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-MIN_EDGES, MAX_EDGES, MAX_GENES = 20, 70, 48
+MIN_EDGES, MAX_EDGES, MAX_GENES = 20, 70, 50
 MAX_LETTERS = 20
 LETTER_WIDTH, NODE_HEIGHT, NODE_PADDING = 8.0, 22.0, 16.0
-CLEARANCE = np.array([20.0, 18.0])  # between two names
+CLEARANCE = np.array([24.0, 22.0])  # between two names
 EDGE_LENGTH = 68.0
 PAGE_WIDTH = 1000.0
 ROUNDS = 120
+BENDS = np.array([0, 12, -12, 24, -24, 40, -40, 60, -60, 85, -85])  # the gentlest first
+ARROW_SAMPLES = np.linspace(0, 1, 40)[:, None, None]
 
 
 def draw_network(rows: pd.DataFrame, labels: pd.Index) -> dict[str, Any] | None:
@@ -37,7 +39,7 @@ def draw_network(rows: pd.DataFrame, labels: pd.Index) -> dict[str, Any] | None:
     ]
     arrows = [
         {
-            "path": _arrow(centres[pair], sizes[pair], bent=tuple(pair) in mutual),
+            "path": _arrow(pair, centres, sizes, has_reverse=tuple(pair) in mutual),
             "ends": [names[end] for end in pair],
             "sign": sign,
             "significant": significant,
@@ -109,7 +111,7 @@ def _spread(steps: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         pull = weight * steps / np.linalg.norm(apart, axis=2).clip(min=1e-9)
         places = solve @ (pull[:, :, None] * apart).sum(axis=1)
     places = places @ np.linalg.svd(places)[2].T  # the long way across the page
-    places *= [EDGE_LENGTH * 0.6 + sizes[:, 0].mean(), EDGE_LENGTH * 0.85]
+    places *= [EDGE_LENGTH * 0.8 + sizes[:, 0].mean(), EDGE_LENGTH * 0.95]
     needed = (sizes[:, None] + sizes) / 2 + CLEARANCE
     for _ in range(ROUNDS):
         apart = (places[:, None] - places) / needed
@@ -120,12 +122,17 @@ def _spread(steps: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return places
 
 
-def _arrow(centres: np.ndarray, sizes: np.ndarray, bent: bool) -> str:
-    """From the rim of one name to the rim of another; bent to one side if there is also a way back."""
-    along = centres[1] - centres[0]
-    middle = centres.mean(axis=0) + bent * 20 * np.array([-along[1], along[0]]) / np.linalg.norm(along)
-    outward = middle - centres
-    reach = 1 / np.abs(outward / (sizes / 2 + [[0], [4]])).max(axis=1, keepdims=True)
-    start, end = centres + outward * reach
-    bend = "Q{:.1f},{:.1f}".format(*middle) if bent else "L"
-    return f"M{start[0]:.1f},{start[1]:.1f} {bend} {end[0]:.1f},{end[1]:.1f}"
+def _arrow(pair: np.ndarray, centres: np.ndarray, sizes: np.ndarray, has_reverse: bool) -> str:
+    """From the rim of one name to the rim of another, bent to pass other names and to clear its reverse."""
+    first, second = centres[pair]
+    sideways = (second - first)[::-1] * [-1, 1] / np.linalg.norm(second - first)
+    controls = (first + second) / 2 + (BENDS[BENDS > 12] if has_reverse else BENDS)[:, None] * sideways
+    t = ARROW_SAMPLES
+    curves = (1 - t) ** 2 * first + 2 * t * (1 - t) * controls + t**2 * second
+    others = np.setdiff1d(np.arange(len(centres)), pair)
+    hidden = (np.abs(curves[:, :, None] - centres[others]) < sizes[others] / 2 + 3).all(axis=3)
+    control = controls[hidden.sum(axis=(0, 2)).argmin()]
+    outward = control - centres[pair]
+    reach = 1 / np.abs(outward / (sizes[pair] / 2 + [[0], [4]])).max(axis=1, keepdims=True)
+    start, end = centres[pair] + outward * reach.clip(max=0.95)
+    return "M{:.1f},{:.1f} Q{:.1f},{:.1f} {:.1f},{:.1f}".format(*start, *control, *end)

@@ -22,19 +22,12 @@ def tuning_surface(results: Results) -> dict[str, Any] | None:
         return None
     # Shaded by rank, as one bad corner would leave all other cells alike.
     shade = 1 - errors.stack().rank(pct=True).unstack().fillna(1)
-    alpha, ratio = grid.loc[grid["mse"].idxmin(), ["alpha", "l1_ratio"]]
+    chosen = results.summary.get("alpha"), results.summary.get("l1_ratio")
     rows = {
-        row: [
-            (errors.at[row, column], shade.at[row, column], (column, row) == (alpha, ratio))
-            for column in errors
-        ]
+        row: [(errors.at[row, column], shade.at[row, column], (column, row) == chosen) for column in errors]
         for row in errors.index
     }
-    return {
-        "alphas": list(errors.columns),
-        "rows": rows,
-        "at_edge": errors.shape[1] > 1 and alpha in errors.columns[[0, -1]],
-    }
+    return {"alphas": list(errors.columns), "rows": rows}
 
 
 def real_against_null(results: Results) -> Chart | None:
@@ -45,12 +38,11 @@ def real_against_null(results: Results) -> Chart | None:
     if len(curve) < 2:
         return None
     scores = curve["threshold"].to_numpy()
-    name = "Share of bootstraps that kept the edge" if "frequency" in results.schema.names else "Score"
     typical = np.median(scores)
-    if typical > 0 and scores.max() > HEAVY_TAIL * typical and "frequency" not in results.schema.names:
-        across = Axis(name, max(scores.min(), typical / 100), scores.max(), log=True)
+    if typical > 0 and scores.max() > HEAVY_TAIL * typical and scores.max() > 1:
+        across = Axis("Score", max(scores.min(), typical / 100), scores.max(), log=True)
     else:
-        across = Axis(name, scores.min(), scores.max())
+        across = Axis("Score", scores.min(), scores.max())
     most = max(curve["real"].max(), curve["null"].max())
     chart = Chart("Real against null scores", across, count_axis("Pairs at or above it", most))
     chart.add_line(scores, curve["null"], "null", "edge-free copies")

@@ -43,8 +43,7 @@ def table_content(results: Results, rows: pd.DataFrame, labels: pd.Index) -> dic
     columns = {"regulator": regulator.tolist(), "target": target.tolist()}
     columns |= {name: rows[name].astype(int).tolist() for name in ("rank", "sign", "significant")}
     for name in NUMBERS:
-        redundant = name == "score" and "frequency" in rows
-        if name in rows and not redundant and (name == "q_value" or rows[name].any()) and rows[name].count():
+        if name in rows and (name == "q_value" or rows[name].any()) and rows[name].count():
             columns[name] = [_rounded(value) for value in rows[name].tolist()]
     return {
         "rows": len(rows),

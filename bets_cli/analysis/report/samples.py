@@ -12,7 +12,7 @@ from bets_cli.data.timecourse import TimeCourse
 
 CONDITIONS_LISTED = 12
 TIMES_LISTED = 14
-PROFILE_SIZE = (110, 26)
+PROFILE_SIZE = (170, 30)
 PROFILE_SERIES = 12
 PROFILE_POINTS = 110
 COLOURS = 6  # as many as the style sheet has
