@@ -5,14 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from bets_cli.data.design import response_points
+from bets_cli.data.protein import protein_levels
 from bets_cli.data.timecourse import Series, TimeCourse
 from bets_cli.errors import InputError
 
+FEWEST_ROWS = 5
 MOST_GENES = 500  # enough to time a stimulus
 HIT_SHARE = 0.2  # of genes that one stimulus acts on, before the data are seen
 EFFECT_VARIANCE = 4.0  # of a hit, in units of the noise variance
 LEAST_EVIDENCE = 5.0  # log Bayes factor
-EVIDENCE_PER_GENE = 0.15  # more, since in a short series chance gives each gene a little
+# And this much for each gene and stimulus, since a model that is a little wrong gives each a little. Far
+# more for one step alone, which any series that starts away from rest would otherwise seem to have.
+EVIDENCE_EACH = 0.05
+EVIDENCE_EACH_FOR_ONE_STEP = 0.4
+REGULATION_VARIANCE = 3.0  # what all other genes may explain of a step, in units of the noise variance
+FREE_VARIANCE = 1e4
 
 
 def resolve_stimulus(course: TimeCourse, setting: str) -> tuple[TimeCourse, str]:
@@ -93,44 +100,65 @@ def _with_window(course: TimeCourse, start: float, end: float) -> TimeCourse:
 
 
 def _find_window(course: TimeCourse) -> tuple[float, float] | None:
-    """The start and end that best explain what each gene's own past does not, if any do."""
-    evidence = _WindowEvidence(course)
+    """The start and end that best explain what the genes' past does not, if any do."""
+    genes = _smoothest_genes(course)
+    if len(genes) == 0 or len(response_points(course, 1)) < FEWEST_ROWS:
+        return None
+    evidence = _WindowEvidence(course.with_stacked(course.stacked()[:, genes]).z_scored())
     times = np.unique(np.concatenate([series.times for series in course.series]))
-    if evidence.residual.size == 0:
-        return None
-    end = times[1:][evidence.of(times[:1], times[1:]).argmax()]
+    end = times[1:][evidence.surplus(times[:1], times[1:]).argmax()]
     starts = times[times < end]
-    by_start = evidence.of(starts, np.array([end]))
-    if by_start.max() < LEAST_EVIDENCE + EVIDENCE_PER_GENE * evidence.residual.shape[1]:
-        return None
-    return float(starts[by_start.argmax()]), float(end)
+    by_start = evidence.surplus(starts, np.array([end]))
+    return (float(starts[by_start.argmax()]), float(end)) if by_start.max() > 0 else None
 
 
 class _WindowEvidence:
-    """Log Bayes factors for a step in some genes' basal rate, against a plain autoregression."""
+    """Log Bayes factors for a step in some genes' basal rate.
+
+    The model without the step gives each gene a free mean, last level and smoothed past, and a ridge
+    regression on all genes, so that changes which merely spread through the network do not count.
+    """
 
     def __init__(self, course: TimeCourse) -> None:
         rows = response_points(course, 1)
         times = np.concatenate([series.times for series in course.series])
         self.began, self.ended = times[rows - 1], times[rows]
         self.groups = _stimulus_groups(course)[rows]
-        values = course.stacked()[:, _smoothest_genes(course)]
-        self.past = _unit_columns(values[rows - 1] - values[rows - 1].mean(axis=0))
-        present = _unit_columns(values[rows] - values[rows].mean(axis=0))
-        self.residual = _unit_columns(present - self.past * (self.past * present).sum(axis=0))
+        values, history = course.stacked(), protein_levels(course).stacked()[rows - 1]
+        # The rows' precision matrix is I - shared @ shared.T.
+        scale = np.sqrt(REGULATION_VARIANCE / history.var(axis=0).sum().clip(min=1e-12))
+        regressors = np.column_stack([scale * history, np.full(len(rows), np.sqrt(FREE_VARIANCE))])
+        axes, lengths, _ = np.linalg.svd(regressors, full_matrices=False)
+        self.shared = axes * lengths / np.sqrt(1 + lengths**2)
+        # Gram-Schmidt under that precision, for all genes at once; the last entry is the residual.
+        units: list[tuple[np.ndarray, np.ndarray]] = []
+        for term in (values[rows - 1], history, values[rows]):
+            for unit, weighted in units:
+                term = term - unit * (weighted * term).sum(axis=0)
+            weighted = term - self.shared @ (self.shared.T @ term)
+            length = np.sqrt(np.abs((term * weighted).sum(axis=0)) + 1e-9)
+            units.append((term / length, weighted / length))
+        self.weighted = np.array([weighted for _, weighted in units])
 
-    def of(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        rows = len(self.groups)
+    def surplus(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """By how much the evidence for each window exceeds what is asked of it."""
+        _, rows, genes = self.weighted.shape
         total = np.zeros(max(len(starts), len(ends)))
+        inside = (self.began >= starts[:, None]) & (self.ended <= ends[:, None])
         for group in np.unique(self.groups):
             own = self.groups == group
-            on = ((self.began[own] >= starts[:, None]) & (self.ended[own] <= ends[:, None])).astype(float)
-            length = on.sum(axis=1, keepdims=True)
-            spread = 1 + EFFECT_VARIANCE * (length - length**2 / rows - (on @ self.past[own]) ** 2)
-            explained = EFFECT_VARIANCE * (on @ self.residual[own]) ** 2 / spread
-            log_factor = -0.5 * np.log(spread) - 0.5 * (rows - 2) * np.log1p(-explained)
-            total += np.logaddexp(np.log(1 - HIT_SHARE), np.log(HIT_SHARE) + log_factor).sum(axis=1)
-        return total
+            windows, which = np.unique(inside[:, own], axis=0, return_inverse=True)
+            on = windows.astype(float)
+            *own_past, residual = on @ self.weighted[:, own]
+            length = on.sum(axis=1) - np.square(on @ self.shared[own]).sum(axis=1)
+            spread = 1 + EFFECT_VARIANCE * (length[:, None] - np.square(own_past).sum(axis=0))
+            explained = EFFECT_VARIANCE * residual**2 / spread
+            log_factor = -0.5 * (np.log(spread) + (rows - 3) * np.log1p(-explained))
+            total += np.logaddexp(np.log(1 - HIT_SHARE), np.log(HIT_SHARE) + log_factor).sum(axis=1)[which]
+        latest_start = np.where(inside, self.began, -np.inf).max(axis=1)
+        one_step = latest_start < np.where(inside, self.ended, np.inf).min(axis=1)
+        each = np.where(one_step, EVIDENCE_EACH_FOR_ONE_STEP, EVIDENCE_EACH)
+        return total - LEAST_EVIDENCE - each * genes * len(np.unique(self.groups))
 
 
 def _smoothest_genes(course: TimeCourse) -> np.ndarray:
@@ -143,8 +171,3 @@ def _smoothest_genes(course: TimeCourse) -> np.ndarray:
         roughness += np.einsum("pg,pg->g", steps, steps)
     changing = np.flatnonzero(roughness > 0)
     return changing[np.argsort(roughness[changing] / spread[changing])[:MOST_GENES]]
-
-
-def _unit_columns(matrix: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(matrix, axis=0)
-    return matrix / np.where(lengths > 0, lengths, np.inf)
