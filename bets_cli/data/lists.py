@@ -46,9 +46,11 @@ SIGNS = {
 UNSIGNED = ("", "?", "+-", "-+", "+/-", "unknown", "dual", "na")
 
 
-def read_text_table(path: Path) -> pd.DataFrame:
-    """A table with a header, as text."""
-    return read_grid(path, _size).frame().reset_index(drop=True)
+def read_text_table(path: Path, header: bool = True) -> pd.DataFrame:
+    """A table as text. Without a header, its columns are numbered from 0."""
+    grid = read_grid(path, _size)
+    frame = grid.frame() if header else grid.headless().frame().set_axis(range(len(grid.header)), axis=1)
+    return frame.reset_index(drop=True)
 
 
 def read_matrix(path: Path) -> pd.DataFrame:

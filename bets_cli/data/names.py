@@ -8,10 +8,19 @@ import numpy as np
 import pandas as pd
 
 
+def _unversioned(name: str) -> str:
+    return re.sub(r"^(ens[a-z]*\d+)\.\d+$", r"\1", name.casefold())
+
+
 def match_names(
-    names: Iterable[str], known: Iterable[str], loosely: Sequence[Callable[[str], str]] = (str.casefold,)
+    names: Iterable[str],
+    known: Iterable[str],
+    loosely: Sequence[Callable[[str], str]] = (str.casefold, _unversioned),
 ) -> np.ndarray:
-    """Each name's position in `known`, or -1: exactly, or else by letter case where that is unambiguous."""
+    """Each name's position in `known`, or -1.
+
+    An exact match comes first. Letter case and Ensembl versions are then ignored, where that leaves one.
+    """
     codes, distinct = pd.factorize(pd.Index(names, dtype=object))
     known = list(known)
     found = np.full(len(distinct), -1)

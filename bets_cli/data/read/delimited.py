@@ -104,7 +104,9 @@ def _even_columns(body: pa.Buffer, separator: str, width: int) -> list[pa.Chunke
     try:
         return arrow_csv.read_csv(
             body,
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=max(2**22, 2**11 * width)),
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=max(2**22, 2**11 * width)
+            ),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=True),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         ).columns

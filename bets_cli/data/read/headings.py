@@ -27,7 +27,9 @@ ANNOTATION = (
 )
 _UNITS = "seconds?|secs?|s|minutes?|mins?|hours?|hrs?|h|days?|d|weeks?"
 _TIME = re.compile(rf"(?:(?:sampling|collection|elapsed)?(?:time|zeit)(?:points?)?(?:in)?|t)({_UNITS})?")
-_UNIT_ALONE = re.compile(r"(seconds?|minutes?|mins?|hours?|hrs?|days?|weeks?)(?:(?:post|after)\w*)?|([hd])p[a-z]")
+_UNIT_ALONE = re.compile(
+    r"(seconds?|minutes?|mins?|hours?|hrs?|days?|weeks?)(?:(?:post|after)\w*)?|([hd])p[a-z]"
+)
 
 
 def time_rank(heading: str) -> int:
@@ -35,10 +37,11 @@ def time_rank(heading: str) -> int:
     name = plain(heading)
     if _TIME.fullmatch(name):
         return 1 if len(name) < 4 else 3
-    return 2 if _UNIT_ALONE.fullmatch(name) else int(name in ("zt", "ct", "tp") or name.startswith("time"))
+    return 2 if _UNIT_ALONE.fullmatch(name) else int(bool(re.fullmatch(r"zt|ct|tp|time\D+", name)))
 
 
 def unit_word(heading: str) -> str | None:
     """The unit in a heading such as `Time (min)` or `hours`."""
-    match = _TIME.fullmatch(plain(heading)) or _UNIT_ALONE.fullmatch(plain(heading))
+    name = plain(heading)
+    match = _TIME.fullmatch(name) or _UNIT_ALONE.fullmatch(name)
     return match[match.lastindex] if match and match.lastindex else None

@@ -78,7 +78,9 @@ def _convert(cells: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, int 
     cells = pc.utf8_trim_whitespace(cells)
     cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING)), None, cells)
     grouping = f"[{_GROUPING}{',' if mark == '.' else '.'}]"
-    grouped = pc.match_substring_regex(cells, rf"^[-+\x{{2212}}]?[1-9]\d{{0,2}}({grouping}\d{{3}})+([{mark}]\d*)?$")
+    grouped = pc.match_substring_regex(
+        cells, rf"^[-+\x{{2212}}]?[1-9]\d{{0,2}}({grouping}\d{{3}})+([{mark}]\d*)?$"
+    )
     if pc.any(grouped).as_py():
         cells = pc.if_else(grouped, pc.replace_substring_regex(cells, grouping, ""), cells)
     cells = pc.replace_substring(pc.replace_substring(cells, "\u2212", "-"), mark, ".")
