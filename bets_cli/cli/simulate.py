@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-KIND_NAMES = ("kinetic", "counts", "null")
+KIND_NAMES = ("kinetic", "counts", "null", "var", "modular")
 
 
 @click.command()
@@ -33,6 +33,8 @@ def simulate(kind: str, out: Path, **design: Any) -> None:
     kinetic  nonlinear mRNA and protein kinetics, with hubs, stimuli and noise
     counts   the same as RNA-seq counts in several conditions, with a sample sheet
     null     no edges: independent, autocorrelated genes
+    var      a random linear autoregression; fit it with --lag 5
+    modular  1-3-9 modules with delays of 1 to 3; also writes OUT/prior.tsv
     """
     from bets_cli.simulate import kinds
 

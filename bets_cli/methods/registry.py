@@ -7,9 +7,13 @@ from bets_cli.data.timecourse import Prepared
 from bets_cli.methods.base import Method
 from bets_cli.methods.bets.method import Bets, Enet
 from bets_cli.methods.kinetic.method import Kinetic
+from bets_cli.methods.lassos import AdaptiveLasso, GroupedLasso, Lasso
+from bets_cli.methods.pairwise import Pairwise
+from bets_cli.methods.prior_ridge import PriorRidge
 from bets_cli.methods.scores import gather_scores
 from bets_cli.methods.study import Study
 from bets_cli.methods.summary import conclude
+from bets_cli.methods.swing.method import SwingCommunity, SwingForest, SwingLasso, SwingPls
 from bets_cli.run.folder import EDGES, FDR_CURVE, NETWORK, NULL_SCORES, SCORES, SUMMARY, RunFolder
 from bets_cli.run.pipeline import Pipeline, Stage
 
@@ -17,6 +21,15 @@ METHODS: dict[str, type[Method]] = {
     "bets": Bets,
     "enet": Enet,
     "kinetic": Kinetic,
+    "swing-rf": SwingForest,
+    "swing-lasso": SwingLasso,
+    "swing-plsr": SwingPls,
+    "swing-community": SwingCommunity,
+    "group-lasso": GroupedLasso,
+    "adaptive-lasso": AdaptiveLasso,
+    "lasso": Lasso,
+    "prior-ridge": PriorRidge,
+    "pairwise": Pairwise,
 }
 
 

@@ -6,8 +6,10 @@ from typing import Any
 
 from bets_cli.errors import InputError
 from bets_cli.simulate.kinetic import simulate_counts, simulate_kinetic
+from bets_cli.simulate.modular import simulate_modular
 from bets_cli.simulate.null import simulate_null
 from bets_cli.simulate.simulation import Design, Simulation
+from bets_cli.simulate.var import simulate_var
 
 MOST_VALUES = 100_000_000
 
@@ -25,6 +27,8 @@ KINDS = {
         simulate_counts, Design(genes=100, series=3, points=10, conditions=12, separate_cultures=True)
     ),
     "null": Kind(simulate_null, Design(series=3, points=12)),
+    "var": Kind(simulate_var, Design(genes=9, series=1, points=450)),
+    "modular": Kind(simulate_modular, Design(genes=1000, series=1, points=20)),
 }
 
 
