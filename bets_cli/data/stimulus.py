@@ -13,10 +13,10 @@ FEWEST_ROWS = 5
 MOST_GENES = 500  # enough to time a stimulus
 HIT_SHARE = 0.2  # of genes that one stimulus acts on, before the data are seen
 EFFECT_VARIANCE = 4.0  # of a hit, in units of the noise variance
-LEAST_EVIDENCE = 5.0  # log Bayes factor
+LEAST_EVIDENCE = 8.0  # log Bayes factor
 # And this much for each gene and stimulus, since a model that is a little wrong gives each a little. Far
 # more for one step alone, which any series that starts away from rest would otherwise seem to have.
-EVIDENCE_EACH = 0.05
+EVIDENCE_EACH = 0.08
 EVIDENCE_EACH_FOR_ONE_STEP = 0.4
 REGULATION_VARIANCE = 3.0  # what all other genes may explain of a step, in units of the noise variance
 FREE_VARIANCE = 1e4
@@ -106,10 +106,15 @@ def _find_window(course: TimeCourse) -> tuple[float, float] | None:
         return None
     evidence = _WindowEvidence(course.with_stacked(course.stacked()[:, genes]).z_scored())
     times = np.unique(np.concatenate([series.times for series in course.series]))
-    end = times[1:][evidence.surplus(times[:1], times[1:]).argmax()]
+    end = times[1:][evidence.of(times[:1], times[1:]).argmax()]
     starts = times[times < end]
-    by_start = evidence.surplus(starts, np.array([end]))
-    return (float(starts[by_start.argmax()]), float(end)) if by_start.max() > 0 else None
+    by_start = evidence.of(starts, np.array([end]))
+    start = starts[by_start.argmax()]
+    one_step = all(np.count_nonzero((s.times >= start) & (s.times <= end)) <= 2 for s in course.series)
+    each = EVIDENCE_EACH_FOR_ONE_STEP if one_step else EVIDENCE_EACH
+    if by_start.max() < LEAST_EVIDENCE + each * len(genes) * len(np.unique(evidence.groups)):
+        return None
+    return float(start), float(end)
 
 
 class _WindowEvidence:
@@ -140,9 +145,8 @@ class _WindowEvidence:
             units.append((term / length, weighted / length))
         self.weighted = np.array([weighted for _, weighted in units])
 
-    def surplus(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """By how much the evidence for each window exceeds what is asked of it."""
-        _, rows, genes = self.weighted.shape
+    def of(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        rows = len(self.groups)
         total = np.zeros(max(len(starts), len(ends)))
         inside = (self.began >= starts[:, None]) & (self.ended <= ends[:, None])
         for group in np.unique(self.groups):
@@ -155,10 +159,7 @@ class _WindowEvidence:
             explained = EFFECT_VARIANCE * residual**2 / spread
             log_factor = -0.5 * (np.log(spread) + (rows - 3) * np.log1p(-explained))
             total += np.logaddexp(np.log(1 - HIT_SHARE), np.log(HIT_SHARE) + log_factor).sum(axis=1)[which]
-        latest_start = np.where(inside, self.began, -np.inf).max(axis=1)
-        one_step = latest_start < np.where(inside, self.ended, np.inf).min(axis=1)
-        each = np.where(one_step, EVIDENCE_EACH_FOR_ONE_STEP, EVIDENCE_EACH)
-        return total - LEAST_EVIDENCE - each * genes * len(np.unique(self.groups))
+        return total
 
 
 def _smoothest_genes(course: TimeCourse) -> np.ndarray:

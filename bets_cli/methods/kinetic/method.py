@@ -130,6 +130,7 @@ class Kinetic(Method[KineticSettings]):
         )
         return {
             "rows": row_count(self.study.course, 1),
+            "shared_sample_noise": self.rounds.sample_noise,
             "convergence": {"converged": converged, "likely_edges": likely, "disputed_edges": disputed},
             "notes": [] if converged else [doubt],
         }

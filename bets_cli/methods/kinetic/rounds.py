@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from bets_cli.methods.kinetic.beliefs import RATE_LEVELS, Beliefs, Lesson
 from bets_cli.methods.kinetic.model import Model, TargetFit
+from bets_cli.methods.kinetic.sample_noise import shares_sample_noise
 from bets_cli.methods.kinetic.settings import KineticSettings
 from bets_cli.methods.kinetic.terms import Regulators, Targets
 from bets_cli.methods.study import Study
@@ -34,6 +35,10 @@ class Rounds:
         """In the order of their names, so that the order of the input decides nothing."""
         names = np.array(self.study.course.genes)[self.study.regulators]
         return self.study.regulators[np.argsort(names)]
+
+    @cached_property
+    def sample_noise(self) -> bool:
+        return shares_sample_noise(self.study.course)
 
     def stages(self) -> list[Stage]:
         return [
@@ -76,15 +81,12 @@ class Rounds:
 
     @cached_property
     def _models(self) -> list[Model]:
-        settings, targets = self.settings, Targets(self.study.course)
-        return [
-            Model(
-                targets,
-                Regulators(self.study.dataset(k), self.regulators, settings.smoothing),
-                settings.candidates,
-            )
-            for k in self.study.datasets
-        ]
+        study, settings = self.study, self.settings
+        targets, models = Targets(study.course), []
+        for dataset in map(study.dataset, study.datasets):
+            regulators = Regulators(dataset, self.regulators, settings.smoothing, self.sample_noise)
+            models.append(Model(targets, regulators, settings.candidates))
+        return models
 
     @cached_property
     def _prior_edges(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:

@@ -8,6 +8,7 @@ from bets_cli.data.design import response_points
 from bets_cli.data.protein import protein_levels, typical_step
 from bets_cli.data.stimulus import stimulus_columns
 from bets_cli.data.timecourse import Series, TimeCourse
+from bets_cli.methods.kinetic.sample_noise import from_other_replicates
 
 BEND = 0.7
 SHAPES = 4  # of a response: see `_responses`
@@ -44,31 +45,35 @@ class Targets:
 class Regulators:
     """One dataset's regulators, as the mean response to each one's protein over each step."""
 
-    def __init__(self, course: TimeCourse, genes: np.ndarray, half_life: float) -> None:
+    def __init__(self, course: TimeCourse, genes: np.ndarray, half_life: float, sample_noise: bool) -> None:
         course = course.with_stacked(course.stacked()[:, genes])
         ends = response_points(course, 1)
         step_variance = np.square(np.diff(course.stacked(), axis=0)[ends - 1]).mean(axis=0)
         protein = protein_levels(_with_pooled_start(course, step_variance / 2), half_life).stacked()
-        level = (protein[ends - 1] + protein[ends]) / 2
+        before, after = (
+            protein[ends - 1],
+            from_other_replicates(course, protein) if sample_noise else protein[ends],
+        )
+        level = (before + after) / 2
         # A gene that only jitters says less about its protein than one that moves smoothly.
         smoothness = _divide(protein[ends].std(axis=0), np.sqrt(step_variance))
         weight = _divide(smoothness, np.median(smoothness)).clip(0.25, 4)
         self.drives = np.empty((len(genes), SHAPES, len(ends)), dtype=np.float32)
         # What turns the coefficient of a drive into a slope per unit of the regulator.
         self.slopes = np.empty((len(genes), SHAPES))
-        for shape, response in enumerate(_responses(_standardised(protein), ends)):
+        for shape, response in enumerate(_responses(before, after)):
             drive = weight * _standardised(response)
             self.drives[:, shape] = drive.T
             self.slopes[:, shape] = _divide((drive * _standardised(level)).mean(axis=0), level.std(axis=0))
 
 
-def _responses(protein: np.ndarray, ends: np.ndarray) -> Iterator[np.ndarray]:
+def _responses(before: np.ndarray, after: np.ndarray) -> Iterator[np.ndarray]:
     """Straight; bent either way, like the foot and the shoulder of a Hill curve; and straight but late."""
-    yield protein[ends - 1] + protein[ends]
+    yield before + after
+    both = _standardised(np.concatenate([before, after])).clip(-3, 3).reshape(2, *before.shape)
     for bend in (BEND, -BEND):
-        bent = np.exp(bend * protein.clip(-3, 3)) / bend
-        yield bent[ends - 1] + bent[ends]
-    yield protein[ends - 1]
+        yield np.exp(bend * both).sum(axis=0) / bend
+    yield before
 
 
 def _with_pooled_start(course: TimeCourse, noise: np.ndarray) -> TimeCourse:
