@@ -10,7 +10,6 @@ CONFIG = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.limit": "1h",  # compiling kernels stalls the event loop, harmlessly
     # Dask's own value has numpy's temporary arrays mapped afresh each time.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }

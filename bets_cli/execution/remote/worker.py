@@ -5,6 +5,8 @@ import asyncio
 import click
 import dask
 from distributed import Security
+from distributed.comm import get_address_host
+from distributed.utils import get_ip
 
 from bets_cli.execution.remote.servers import CONFIG, PrivateWorker
 
@@ -19,6 +21,9 @@ from bets_cli.execution.remote.servers import CONFIG, PrivateWorker
 def main(scheduler: str, name: str, keys: str, threads: int, timeout: float, interface: str | None) -> None:
     """Run tasks for a scheduler, until it closes or is lost."""
 
+    # Only on the network that leads to the scheduler, not on all.
+    host = None if interface else get_ip(get_address_host(scheduler))
+
     async def serve() -> None:
         security = Security(
             require_encryption=True, tls_ca_file=keys, tls_worker_cert=keys, tls_worker_key=keys
@@ -28,6 +33,7 @@ def main(scheduler: str, name: str, keys: str, threads: int, timeout: float, int
             name=name,
             nthreads=threads,
             security=security,
+            host=host,
             interface=interface,
             death_timeout=timeout,
         )
