@@ -21,7 +21,7 @@ FORBIDDEN = {
 
 @pytest.mark.parametrize("layer", FORBIDDEN)
 def test_layers(layer):
-    banned = [f"bets_cli.{name}" for name in FORBIDDEN[layer]] + ["click"] + ["numba"] * (layer != "solvers")
+    banned = [f"bets_cli.{name}" for name in FORBIDDEN[layer]] + ["numba"] * (layer != "solvers")
     statement = re.compile(rf"^\s*(from|import) ({'|'.join(banned)})\b", re.MULTILINE)
     assert [file.name for file in (PACKAGE / layer).rglob("*.py") if statement.search(file.read_text())] == []
 

@@ -46,6 +46,9 @@ def run_partition(
     """Do share `part` of `parts` of one stage. The share that finishes last runs the reducer."""
     folder = pipeline.folder
     *earlier, _ = _stages_through(pipeline, stage)
+    for name in earlier:
+        if not folder.tasks(name) and not folder.outputs(name):  # no work, as in tuning a fixed penalty
+            _reduce_once(pipeline, name)
     if pending := [name for name in earlier if not folder.is_done(name)]:
         commands = ", then ".join(f"`{command_for(folder, name)}`" for name in pending)
         raise InputError(f"A partition of {stage} needs the earlier stages to be done. First run {commands}.")

@@ -54,6 +54,12 @@ def test_any_number_of_partitions(bets, options, reference, tmp_path, parts):
     assert_same_edges(tmp_path, reference)
 
 
+def test_a_fixed_penalty_needs_no_tuning_command(bets, options, tmp_path):
+    bets("preprocess", *options, "--alpha", 0.1, "--l1-ratio", 0.5, "--out", tmp_path)
+    bets("permute", tmp_path)
+    assert "Next: bets bootstrap" in bets("fit-gene", tmp_path, "--partition", "1/1").stdout
+
+
 def test_a_partition_does_no_earlier_work(bets, options, tmp_path):
     bets("preprocess", *options, "--out", tmp_path)
     assert f"bets tune {tmp_path}" in bets("bootstrap", tmp_path, "--partition", "1/2", status=2).stderr
