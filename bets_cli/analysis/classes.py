@@ -22,7 +22,7 @@ MAX_NUMBERED_CLASSES = 30  # more numbers than this are measurements, not cluste
 def read_classes(path: Path, genes: Genes, columns: Sequence[str] = ()) -> pd.DataFrame:
     """Whether each gene is in each class. Genes in none, or not in the table, make the class `other`."""
     rows = genes.read_table(path)
-    classes = {path.stem: rows.index} if rows.columns.empty else {}
+    classes = {path.stem: rows.index.to_numpy()} if rows.columns.empty else {}
     for column in dict.fromkeys(named_column(rows, name, path) for name in columns) or rows:
         found = _classes_of(rows[column])
         if columns or _is_grouping(found):
@@ -46,23 +46,23 @@ def read_classes(path: Path, genes: Genes, columns: Sequence[str] = ()) -> pd.Da
     return member.assign(**{OTHER: rest}) if rest.any() and OTHER not in member else member
 
 
-def _classes_of(cells: pd.Series) -> dict[str, pd.Index]:
+def _classes_of(cells: pd.Series) -> dict[str, np.ndarray]:
     """A yes/no column is one class. In any other, each cell lists its gene's classes."""
     folded = cells.str.casefold()
     if folded.isin([*YES, *NO, *NO_VALUE]).all():
-        return {str(cells.name): cells.index[folded.isin(YES)]}
+        return {str(cells.name): cells.index[folded.isin(YES)].to_numpy()}
     # A comma before a space is more often part of a name: "transcription, DNA-templated".
     names = cells.str.split(r"[;|]|,(?! )").explode().str.strip()
     parts = names.str.split(", ").explode()
     names = parts if parts.nunique() <= names.nunique() else names
     names = names[~names.str.casefold().isin([*NO_VALUE, OTHER, "none"])]
-    spellings = names.to_numpy()
+    spellings, genes = names.to_numpy(), names.index.to_numpy()
     rows = names.groupby(names.str.casefold().to_numpy()).indices
     both = rows.pop("both") if "both" in rows and len(rows) == 3 else np.arange(0)
-    return {min(spellings[found]): names.index[np.append(found, both)] for found in rows.values()}
+    return {min(spellings[found]): genes[np.concatenate([found, both])] for found in rows.values()}
 
 
-def _is_grouping(classes: dict[str, pd.Index]) -> bool:
+def _is_grouping(classes: dict[str, np.ndarray]) -> bool:
     """Identifiers and descriptions put most genes in a class of their own."""
     sizes = np.array([len(members) for members in classes.values()])
     if len(sizes) > MAX_NUMBERED_CLASSES and all(map(is_number, classes)):

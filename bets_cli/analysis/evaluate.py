@@ -38,20 +38,22 @@ def evaluate(
     pairs = Pairs(regulators, regulators if targets is None else targets, directed)
     defaults = {name: value for name, value in [("sign", 0), ("significant", False)] if name not in edges}
     ranked = edges.assign(**defaults).sort_values("score", ascending=False, kind="stable")
-    return evaluate_ranking([ranked], gold, pairs).scores
+    return evaluate_ranking([ranked.drop_duplicates(["regulator", "target"])], gold, pairs).scores
 
 
 def evaluate_ranking(
     batches: Iterable[pa.Table | pd.DataFrame], gold: pd.DataFrame, pairs: Pairs
 ) -> Evaluation:
-    """The same, for a ranking that arrives best first, in batches with `COLUMNS`."""
+    """The same, for a ranking that arrives best first, a row a pair, in batches with `COLUMNS`."""
     truth, true_sign = _truth(gold, pairs)
     score, true_score, found_sign, called = _follow(batches, truth, pairs)
     curve = _curve(score, true_score, pairs.count)
     chance = len(truth) / pairs.count
     early = float(np.interp(len(truth), np.r_[0, curve.pairs], np.r_[0, curve.true])) / len(truth)
     roc = np.trapezoid(np.r_[0, curve.recall], np.r_[0, curve.false_positive_rate])
-    signed = np.isin(truth, called) & (true_sign != 0) & (found_sign != 0) & pairs.directed
+    signed = (
+        np.isin(truth, called, assume_unique=True) & (true_sign != 0) & (found_sign != 0) & pairs.directed
+    )
     scores = {
         "aupr": float(np.diff(curve.recall, prepend=0) @ curve.precision),
         "aupr_chance": chance,
@@ -71,36 +73,43 @@ def evaluate_ranking(
 
 def _truth(gold: pd.DataFrame, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
     """The true pairs, ascending, and their signs: 0 where unknown, or where rows disagree."""
-    signs = pd.Series(np.sign(gold["sign"].to_numpy()) if "sign" in gold else 0, index=pairs.numbers(gold))
-    by_pair = signs[signs.index >= 0].groupby(level=0)
-    if not len(by_pair):
+    number = pairs.numbers(gold)
+    truth, pair = np.unique(number[number >= 0], return_inverse=True)
+    if not len(truth):
         raise InputError(
             "No edge of the known network joins one of these regulators to one of these targets."
         )
-    sign = np.sign(by_pair.min() + by_pair.max())
-    return sign.index.to_numpy(), sign.to_numpy()
+    sign = (gold["sign"].to_numpy() if "sign" in gold else np.zeros(len(gold)))[number >= 0]
+    return truth, np.sign(np.bincount(pair, sign > 0)) - np.sign(np.bincount(pair, sign < 0))
 
 
 def _follow(
     batches: Iterable[pa.Table | pd.DataFrame], truth: np.ndarray, pairs: Pairs
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Every listed pair's score, best first; the true pairs' scores and signs; the significant pairs."""
-    seen = np.zeros(len(pairs.genes) ** 2 // 8 + 1, dtype=np.uint8)  # a bit a pair
-    true_score, found_sign = np.full(len(truth), -np.inf), np.zeros(len(truth))
+    seen = np.zeros(0 if pairs.directed else len(pairs.genes) ** 2 // 8 + 1, dtype=np.uint8)
+    true_score, found_sign, lookup = np.full(len(truth), -np.inf), np.zeros(len(truth)), pd.Index(truth)
     scores, called = [], []
     for batch in batches:
         number = pairs.numbers(batch)
         score, sign, significant = (batch[name].to_numpy() for name in COLUMNS[2:])
-        called.append(number[(number >= 0) & significant])
-        rows = np.flatnonzero((number >= 0) & ~pd.Index(number).duplicated())
-        byte, bit = number[rows] >> 3, (1 << (number[rows] & 7)).astype(np.uint8)
-        rows = rows[seen[byte] & bit == 0]  # a pair counts once, with its better direction
-        np.bitwise_or.at(seen, byte, bit)
+        rows = np.flatnonzero(number >= 0)
+        called.append(number[rows[significant[rows]]])
+        if not pairs.directed:  # a pair counts once, with its better direction
+            rows = rows[_is_new(number[rows], seen)]
         scores.append(score[rows])
-        place = pd.Index(truth).get_indexer(number[rows])
+        place = lookup.get_indexer(number[rows])
         place, hits = place[place >= 0], rows[place >= 0]
         true_score[place], found_sign[place] = score[hits], sign[hits]
-    return np.concatenate(scores), true_score, found_sign, np.unique(np.concatenate(called))
+    return np.concatenate(scores), true_score, found_sign, pd.unique(np.concatenate(called))
+
+
+def _is_new(numbers: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Which numbers come for the first time. `seen` has a bit for each number, and is brought up to date."""
+    byte, bit = numbers >> 3, (1 << (numbers & 7)).astype(np.uint8)
+    new = (seen[byte] & bit == 0) & ~pd.Index(numbers).duplicated()
+    np.bitwise_or.at(seen, byte, bit)
+    return new
 
 
 def _curve(score: np.ndarray, true_score: np.ndarray, total: int) -> pd.DataFrame:

@@ -18,7 +18,6 @@ logger = logging.getLogger(__name__)
 
 SYMBOL_HEADINGS = (r"symbol", r"gene.?name", r"^(gene|name)$", r"")  # the likeliest first
 NO_VALUE = ("", "na", "nan", "n/a", "#n/a", "-", "---", ".")
-ENSEMBL_VERSION = re.compile(r"^(ens[a-z]*\d{6,})\.\d+$")
 ROWS_COMPARED = 200_000
 
 Finder = Callable[[Iterable[str]], np.ndarray]
@@ -47,7 +46,7 @@ class Genes:
     def find(self, names: Iterable[str]) -> np.ndarray:
         """Each name's position, or -1. Letter case and Ensembl versions may differ."""
         codes, distinct = pd.factorize(pd.Index(names, dtype=object))
-        found = match_names(distinct, self.names, (str.casefold, _without_version))
+        found = match_names(distinct, self.names)
         if self.labels is not self.names:
             found[found < 0] = match_names(distinct[found < 0], self.labels)
         return found[codes]
@@ -93,10 +92,6 @@ class Genes:
         """`table` with its regulators and targets under their labels."""
         ends = table.columns.intersection(["regulator", "target"])
         return table.assign(**{end: self.labels[self.names.get_indexer(table[end])] for end in ends})
-
-
-def _without_version(name: str) -> str:
-    return ENSEMBL_VERSION.sub(r"\1", name.casefold())
 
 
 def read_keyed_table(path: Path, find: Finder) -> tuple[pd.DataFrame, str]:

@@ -20,8 +20,10 @@ LEVEL = 0.05
 REGULATORS_SHOWN = 10
 
 
-def read_independent(settings: DataSettings, genes: Genes) -> TimeCourse:
+def read_independent(settings: DataSettings, results: Results, genes: Genes) -> TimeCourse:
     """The genes that this time course shares with a run, under the run's names."""
+    if set(settings.input) & set(results.inputs):
+        logger.warning("The run was fitted on this file. Only samples that it did not use can test it.")
     data = prepare(settings, 1)
     rows = genes.find_rows(data.course.genes, settings.input[0])
     logger.info("\n".join([*data.account, f"It has {len(rows):,} of the run's {len(genes.names):,} genes."]))

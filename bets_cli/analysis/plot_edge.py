@@ -118,7 +118,9 @@ def draw_edge(fit: EdgeFit, regulator: str, target: str, time_unit: str | None, 
     ]
     with figure(path, (3.4 * max(len(conditions), 1.5) + 3.4, 6.4)) as drawn:
         drawn.suptitle(f"{regulator} → {target}: {fit.verdict}", fontweight="bold", fontsize="large")
-        for part, (measure, name, title, slope) in zip(drawn.subfigures(2, 1), rows, strict=True):
+        for part, (measure, name, title, slope) in zip(
+            drawn.subfigures(2, 1, squeeze=False).flat, rows, strict=True
+        ):
             part.suptitle(title, x=0.01, ha="left", fontweight="bold")
             widths = [max(1.5 / len(conditions), 1)] * len(conditions) + [1]
             *panels, scatter = part.subplots(1, len(widths), width_ratios=widths)

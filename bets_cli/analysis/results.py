@@ -49,6 +49,10 @@ class Results:
     def targets(self) -> pd.Index:
         return self.genes[self.data.targets]
 
+    @property
+    def inputs(self) -> list[Path]:
+        return [Path(source["path"]) for source in self.folder.manifest.get("inputs", [])]
+
     @cached_property
     def schema(self) -> pa.Schema:
         return pq.read_schema(self.path / EDGES)
@@ -97,8 +101,7 @@ class Results:
         if out is None or not out.exists():
             return
         own = [MANIFEST, CONFIG, NETWORK, SUMMARY, *(path.name for path in self.path.glob("*.parquet"))]
-        sources = [Path(source["path"]) for source in self.folder.manifest.get("inputs", [])]
-        for path in [*(self.path / name for name in own), *sources, *filter(None, inputs)]:
+        for path in [*(self.path / name for name in own), *self.inputs, *filter(None, inputs)]:
             if path.exists() and out.samefile(path):
                 raise InputError(f"{out} is an input or a part of the run. Write to another file.")
 

@@ -5,14 +5,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from bets_cli.analysis.delimited import spreadsheet_lines
 from bets_cli.run.atomic import atomic_path
-from bets_cli.spreadsheet import write_tsv
+
+BATCH_ROWS = 250_000
 
 
 def save_table(table: pd.DataFrame, path: Path) -> None:
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        write_tsv(table, file)
+        file.write("\t".join(table.columns) + "\n")
+        for start in range(0, len(table), BATCH_ROWS):
+            file.write(
+                spreadsheet_lines(
+                    pa.Table.from_pandas(table[start : start + BATCH_ROWS], preserve_index=False)
+                )
+            )
 
 
 def as_text(table: pd.DataFrame, rows: int) -> str:

@@ -43,7 +43,7 @@ class PairFits:
                 values - pd.DataFrame(values).groupby(series).transform("mean").to_numpy()
                 for values in (self.past, now)
             )
-            self.freedom -= np.count_nonzero(lengths)
+            self.freedom -= int(np.count_nonzero(lengths))
         if self.freedom < 1:
             raise InputError("The time course is too short to test an edge. Give more time points or series.")
         self.squares = np.einsum("ij,ij->j", self.past, self.past)

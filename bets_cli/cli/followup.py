@@ -24,9 +24,14 @@ NOT_FOR_VALIDATION = (
     "centre",
 )
 
-seed_option = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Of the permutations."
-)
+BASES, PERMUTATIONS = click.IntRange(0, 10**9), click.IntRange(1, 10_000)
+
+
+def number_option(name: str, allowed: click.ParamType, default: float, text: str) -> Any:
+    return click.option(name, type=allowed, default=default, show_default=True, help=text)
+
+
+seed_option = number_option("--seed", click.IntRange(min=0), 0, "Seed of the permutations.")
 
 
 def out_option(name: str) -> Any:
@@ -101,9 +106,7 @@ class ValidateCommand(ExecutingCommand):
 @click.argument("input", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--by-condition", is_flag=True, help="Test each condition on its own.")
 @click.option("--preset", type=click.Choice(["paper"]), help="Only centre each series; fit no intercepts.")
-@click.option(
-    "--permutations", type=click.IntRange(1, 10_000), default=999, show_default=True, help="Of the targets."
-)
+@number_option("--permutations", PERMUTATIONS, 999, "How often the targets are shuffled.")
 @seed_option
 @top_option
 @symbols_options
@@ -134,7 +137,8 @@ def validate(
 
     results = Results(run)
     genes = Genes.read(results.genes, symbols, symbol_column)
-    course = read_independent(layers.validate(DataSettings, [layers.Layer(given(options))]), genes)
+    settings = layers.validate(DataSettings, [layers.Layer(given(options))])
+    course = read_independent(settings, results, genes)
     tables = validate_run(
         results,
         course,
@@ -156,33 +160,11 @@ def validate(
 @click.option("--cis", type=FILE, help="Each regulator's variants: a gene and a variant a row.")
 @click.option("--variant-positions", type=FILE, help="Columns variant, chr, pos.")
 @click.option("--gene-positions", type=FILE, help="Columns gene, chr, start, end.")
-@click.option(
-    "--window",
-    type=click.IntRange(0, 10**9),
-    default=20_000,
-    show_default=True,
-    help="Bases around a regulator that hold its variants.",
-)
-@click.option(
-    "--trans-distance",
-    type=click.IntRange(0, 10**9),
-    default=1_000_000,
-    show_default=True,
-    help="Skip a variant this near the target.",
-)
-@click.option(
-    "--min-maf", type=click.FloatRange(0, 0.5), default=0.01, show_default=True, help="Skip rarer variants."
-)
-@click.option(
-    "--fdr",
-    type=click.FloatRange(0, 1, min_open=True),
-    default=0.2,
-    show_default=True,
-    help="q-value at which a test is significant.",
-)
-@click.option(
-    "--permutations", type=click.IntRange(1, 10_000), default=100, show_default=True, help="Of the samples."
-)
+@number_option("--window", BASES, 20_000, "Bases around a regulator that hold its variants.")
+@number_option("--trans-distance", BASES, 1_000_000, "Skip a variant this near the target.")
+@number_option("--min-maf", click.FloatRange(0, 0.5), 0.01, "Skip rarer variants.")
+@number_option("--fdr", click.FloatRange(0, 1), 0.2, "The q-value at which a test is significant.")
+@number_option("--permutations", PERMUTATIONS, 100, "How often the samples are shuffled.")
 @seed_option
 @click.option(
     "--plot",

@@ -89,7 +89,7 @@ def _histogram(degrees: np.ndarray, title: str, unit: str) -> dict[str, Any]:
     most = int(degrees.max())
     if most > MAX_BARS:  # hubs: bins that double, on a logarithmic axis
         starts = 2 ** np.arange(most.bit_length() + 1)
-        bounds, across = starts, Axis(title, 1, starts[-1], log=True)
+        bounds, across = starts.astype(np.float64), Axis(title, 1, starts[-1], log=True)
     else:
         starts = np.arange(1, max(most, 5) + 2)
         bounds, across = starts - 0.5, Axis(title, 0.5, starts[-1] - 0.5, whole=True)
