@@ -34,7 +34,7 @@ def infer(
         table = expression if isinstance(expression, pd.DataFrame) else None
         sheet = samples if isinstance(samples, pd.DataFrame) else None
         files = {
-            "input": expression if table is None else None,
+            "input": expression if table is None else [],
             "samples": samples if sheet is None else None,
         }
         for key in ("regulators", "targets", "prior"):

@@ -12,6 +12,7 @@ from bets_cli.execution.settings import ExecutionSettings
 from bets_cli.methods.registry import METHODS
 from bets_cli.methods.settings import Settings
 from bets_cli.run.folder import CONFIG, MANIFEST, RunFolder
+from bets_cli.workflow.fields import is_path
 from bets_cli.workflow.layers import Layer, last_with, unknown, validate
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ class Request:
     settings: Settings
     execution: ExecutionSettings
     out: Path
+    names_no_file: bool  # it only takes up the run in `out`, whose input files need not exist any more
 
 
 def analysis_fields() -> dict[str, FieldInfo]:
@@ -44,10 +46,12 @@ def resolve(options: dict[str, Any], config: Path | None = None) -> Request:
     if not isinstance(out, str | Path):
         raise InputError(f"{source.place('out')} must be the name of one folder.")
     out = source.path(out) if source.file else Path(out)
-    inherited = []
-    if not any(layer.values.get("input") for layer in layers) and (out / MANIFEST).exists():
-        inherited = [Layer(RunFolder.open(out).settings, out / MANIFEST)]
-    return Request(_settings(inherited + layers), _execution(out, layers), out)
+    named = [
+        key for key, field in analysis_fields().items() if is_path(field) and last_with(layers, key).values
+    ]
+    resumes = "input" not in named and (out / MANIFEST).exists()
+    inherited = [Layer(RunFolder.open(out).settings, out / MANIFEST)] if resumes else []
+    return Request(_settings(inherited + layers), _execution(out, layers), out, resumes and not named)
 
 
 def resolve_execution(run: Path, options: dict[str, Any], config: Path | None = None) -> ExecutionSettings:

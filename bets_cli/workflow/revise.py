@@ -18,7 +18,7 @@ from bets_cli.workflow.resolve import resolve_execution
 REMEDY = "Give --out a new folder, or remove this one."
 
 
-def check_same_run(folder: RunFolder, settings: Settings, fingerprint: str) -> None:
+def check_same_settings(folder: RunFolder, settings: Settings) -> None:
     fields, before = type(settings).model_fields, folder.settings
     changed = [
         f"{key} was {before.get(key)}, now {value}"
@@ -31,8 +31,6 @@ def check_same_run(folder: RunFolder, settings: Settings, fingerprint: str) -> N
         raise InputError(
             f"{folder.path} holds a run with other settings ({'; '.join(changed[:3])}). {REMEDY}"
         )
-    if fingerprint != folder.manifest["data_fingerprint"]:
-        raise InputError(f"{folder.path} holds a run of other data. {REMEDY}")
 
 
 def revise(

@@ -8,6 +8,9 @@ import time
 import pandas as pd
 import pytest
 
+from bets_cli import infer
+from bets_cli.errors import InputError
+
 
 @pytest.fixture(scope="module")
 def options(small_course):
@@ -159,6 +162,24 @@ def test_other_data_are_refused(bets, small_course, finished, tmp_path):
         "other data"
         in bets("run", tmp_path / "edited.tsv", "--bootstraps", 40, "--out", finished, status=2).stderr
     )
+
+
+def test_resumes_once_its_input_is_gone(bets, small_course, reference, tmp_path):
+    copy = shutil.copy(small_course / "expression.tsv", tmp_path)
+    bets("preprocess", copy, "--bootstraps", 40, "--out", tmp_path / "run")
+    (tmp_path / "expression.tsv").unlink()
+    bets("run", "--out", tmp_path / "run")
+    assert_same_edges(tmp_path / "run", reference)
+
+
+def test_a_kept_notebook_run_refuses_another_frame(small_course, tmp_path):
+    table = pd.read_csv(small_course / "expression.tsv", sep="\t")
+    edges = infer(table, bootstraps=3, seed=4, out=tmp_path)
+    pd.testing.assert_frame_equal(infer(table, bootstraps=3, seed=4, out=tmp_path), edges)
+    with pytest.raises(InputError, match="other data"):
+        infer(table.iloc[:, :-1], bootstraps=3, seed=4, out=tmp_path)
+    with pytest.raises(InputError, match="seed was 4"):
+        infer(table, bootstraps=3, out=tmp_path)
 
 
 def test_a_folder_of_other_files_is_left_alone(bets, options, tmp_path):
