@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,7 @@ class GrangerSettings(Settings):
 
 class GrangerMethod(Method[MethodSettings]):
     paper = AS_GIVEN
+    caution: ClassVar[str | None] = None
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
@@ -58,10 +59,10 @@ class GrangerMethod(Method[MethodSettings]):
 
     def _facts(self) -> Facts:
         facts = self.fit_facts()
+        notes = [*facts.get("notes", []), self.caution]
         if any(series.stimulus is not None for series in self.study.course.series):
-            note = f"Method {self.settings.method} does not model the stimulus. Methods bets and kinetic do."
-            facts["notes"] = [*facts.get("notes", []), note]
-        return facts
+            notes.append(f"Method {self.settings.method} does not model the stimulus; bets and kinetic do.")
+        return facts | {"notes": list(filter(None, notes))}
 
     def require_rows(self, least: int) -> None:
         lag = self.settings.lag

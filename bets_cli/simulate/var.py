@@ -13,7 +13,7 @@ SETTLING_STEPS = 1000
 
 
 def random_model(genes: int, random: np.random.Generator) -> sparse.csr_array:
-    """A stable model, self-edges included: row j holds the effects on j of all genes at lag 1, then lag 2..."""
+    """A stable model, with self-edges. Row j holds all genes' effects on j at lag 1, then at lag 2..."""
     chance = min(EDGE_CHANCE, MOST_PARENTS / genes)
     while True:
         target, regulator = np.divmod(

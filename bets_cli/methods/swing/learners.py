@@ -27,7 +27,7 @@ class Learner(ABC, Generic[LearnerSettings]):
         self.tuned = cache(self.tune)
 
     def tune(self, window: int) -> Any:
-        """What all targets and datasets share in a window, from the real regressions of the pooled targets."""
+        """What all targets and datasets share in a window, from the pooled targets' real data."""
         return None
 
     @abstractmethod

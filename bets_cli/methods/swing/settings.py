@@ -1,6 +1,6 @@
 """SWING's settings. Each learner adds its own, and the community has them all."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,8 @@ MAX_TREES = 100_000
 
 
 class SwingSettings(GrangerSettings):
+    auto_takes_roots: ClassVar[bool] = False  # so that linear data rank as in the original program
+
     lag: int = Field(3, ge=0, le=MAX_LAG, description="The longest delay, in time points.")
     min_lag: int = Field(
         1, ge=0, le=MAX_LAG, description="SWING's shortest delay; 0 lets genes act at the same time point."
