@@ -170,7 +170,8 @@ def commands(data: Path, scratch: Path) -> Rows:
 
 def grid(data: Path, scratch: Path) -> Rows:
     design = prepare(data / "a549/reps.txt", scratch, *PAPER)[1]
-    times = {point: our_fit(design, elastic_net(*point), bootstraps=3) for point in GRID}
+    sweeps = [[our_fit(design, elastic_net(*point)) for point in GRID] for _ in range(3)]
+    times = dict(zip(GRID, np.median(sweeps, axis=0), strict=True))
     dearest = max(times, key=times.__getitem__)
     yield f"A549 {A549_POINT}, a fit: the solver alone", micro(times[A549_POINT]), ""
     yield (
@@ -211,7 +212,7 @@ def sizes(data: Path, scratch: Path) -> Rows:
         return prepare(folder / "expression.tsv", scratch, *PAPER, *options)[1]
 
     penalty = elastic_net(*DREAM4_POINT)
-    small, large = (our_fit(simulated(genes, 7, 12), penalty, 5, 100) for genes in (2000, 20_000))
+    small, large = (our_fit(simulated(genes, 7, 12), penalty, 20, 75) for genes in (2000, 20_000))
     yield "Simulated, 2,000 genes by 70 rows, a fit", micro(small), ""
     yield "... 20,000 genes", micro(large), f"{large / small:.1f}x"
     for lag in (2, 5):

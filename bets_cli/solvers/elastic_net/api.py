@@ -12,15 +12,19 @@ from bets_cli.solvers.elastic_net.screen import Panels
 
 def fit(problem: Regressions, penalty: Penalty, counts: np.ndarray | None = None) -> np.ndarray:
     """Coefficients (T, P + L), the own ones last. `counts` says how often each row was drawn."""
-    fits = _Solver(problem, penalty)(Sample.of(np.ones(len(problem.shared)) if counts is None else counts))
-    dense = np.zeros(fits.values.shape)
-    for target, size in enumerate(fits.sizes):
-        dense[target, fits.columns[target, :size]] = fits.values[target, :size]
+    solve = _Solver(problem, penalty)
+    fits = solve(Sample.of(np.ones(len(problem.shared)) if counts is None else counts))
+    dense = np.zeros((len(fits.spans), solve.batch.variables))
+    for target, (start, end) in enumerate(fits.spans):
+        dense[target, fits.columns[start:end]] = fits.values[start:end]
     return dense
 
 
 def leave_one_out(problem: Regressions, penalties: Sequence[Penalty]) -> tuple[np.ndarray, np.ndarray]:
-    """The mean squared error and the mean number of non-zero coefficients, each (penalties, T)."""
+    """The mean squared error and the mean number of non-zero coefficients, each (penalties, T).
+
+    Each fold minimises the objective over its N - 1 rows. Pass a whole grid: fits start from one another.
+    """
     batch, rows = Batch.of(problem), len(problem.shared)
     sample = Sample.of(np.ones(rows), left_out=1)
     grid = np.array([(penalty.l1, penalty.l2) for penalty in penalties], float)
@@ -68,6 +72,7 @@ class _Solver:
 
     def __call__(self, sample: Sample) -> Fits:
         batch, l1, l2, fits = self.batch, self.l1, self.l2, self.fits
+        fits.used[0] = 0
         if l1 == 0:
             ridge.fit(batch, sample, l2, fits)
         elif self.panels is None:

@@ -6,7 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bets_cli.solvers.elastic_net.problem import Fits
-from bets_cli.solvers.elastic_net.simd import LANES, beyond, entry, inner, load, lowest_bit, padded, splat
+from bets_cli.solvers.elastic_net.simd import (
+    LANES,
+    beyond,
+    entry,
+    inner,
+    item,
+    load,
+    lowest_bit,
+    padded,
+    splat,
+)
 
 # Terms are rounded to multiples of 1 / GRID, which makes sums below 2^21 exact, and so the same in any order.
 GRID = 2.0**32
@@ -42,8 +52,8 @@ def _add(
             reals = _magnitudes(real, target, first, first + regulators, scratch[0])
             nulls = _magnitudes(null, target, first, first + regulators, scratch[1])
             bar = _first_failure(scratch[0, :reals], scratch[1, :nulls], fdr)
-            for k in range(real.sizes[target]):
-                value, regulator = real.values[target, k], real.columns[target, k] - first
+            for k in range(real.spans[target, 0], real.spans[target, 1]):
+                value, regulator = item(real.values, k), item(real.columns, k) - first
                 if abs(value) > bar and 0 <= regulator < regulators:
                     tally.kept[contest, target, lag, regulator] += 1
                     tally.total[contest, target, lag, regulator] += np.rint(value * GRID) / GRID
@@ -57,9 +67,9 @@ def _add(
 def _magnitudes(fits: Fits, target: int, first: int, end: int, out: np.ndarray) -> int:
     """List those of columns first..end-1, then a vector of zeros. Returns how many there are."""
     count = 0
-    for k in range(fits.sizes[target]):
-        out[count] = abs(fits.values[target, k])
-        count += (first <= fits.columns[target, k]) & (fits.columns[target, k] < end)
+    for k in range(fits.spans[target, 0], fits.spans[target, 1]):
+        out[count] = abs(item(fits.values, k))
+        count += (first <= item(fits.columns, k)) & (item(fits.columns, k) < end)
     for k in range(count, count + LANES):
         out[k] = 0.0
     return count

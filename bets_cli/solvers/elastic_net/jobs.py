@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bets_cli.solvers.elastic_net.newton import Work
-from bets_cli.solvers.elastic_net.problem import COLLINEAR, Batch, Fits, Sample, weigh, weigh_indicator
+from bets_cli.solvers.elastic_net.problem import COLLINEAR, Batch, Fits, Sample, claim, weigh, weigh_indicator
 from bets_cli.solvers.elastic_net.rows import add_scaled, clear, copy, dot
 from bets_cli.solvers.elastic_net.screen import GROUP
 from bets_cli.solvers.elastic_net.simd import inlined, inner, padded
@@ -155,7 +155,10 @@ def report(
         answers.sizes[stop, target] += count
         return
     shared, count = len(batch.shared), 0
-    columns, values = answers.fits.columns[target], answers.fits.values[target]
+    columns, values = (
+        answers.fits.columns[answers.fits.used[0] :],
+        answers.fits.values[answers.fits.used[0] :],
+    )
     for k in range(size):
         column = work.columns[k]
         columns[count] = column if column < shared else column - first_own(batch, slot) + shared
@@ -163,4 +166,4 @@ def report(
         count += work.sides[k] != 0.0
     for k in range(len(free)):
         columns[count + k], values[count + k] = shared + k, scale * free[k]
-    answers.fits.sizes[target] = count + len(free)
+    claim(answers.fits, target, count + len(free))

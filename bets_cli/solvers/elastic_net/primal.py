@@ -23,6 +23,7 @@ from bets_cli.solvers.elastic_net.problem import (
     Fits,
     Folds,
     Sample,
+    claim,
 )
 from bets_cli.solvers.elastic_net.rows import clear, copy
 from bets_cli.solvers.elastic_net.simd import (
@@ -84,9 +85,12 @@ def _fit_targets(
         _free_own(batch, design, active)
         if not _minimise(design, active, batch.hidden[target], l1, l2):
             return done
-        fits.sizes[target] = active.size[0]
         for k in range(active.size[0]):
-            fits.columns[target, k], fits.values[target, k] = active.columns[k], active.values[k]
+            fits.columns[fits.used[0] + k], fits.values[fits.used[0] + k] = (
+                active.columns[k],
+                active.values[k],
+            )
+        claim(fits, target, active.size[0])
     return len(targets)
 
 

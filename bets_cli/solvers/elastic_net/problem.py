@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bets_cli.solvers.elastic_net.rows import dot
-from bets_cli.solvers.elastic_net.simd import LANES, entry, inner, item, load, padded, splat, store
+from bets_cli.solvers.elastic_net.simd import LANES, entry, inlined, inner, item, load, padded, splat, store
 
 # A column is a combination of others if they leave less than this share of its sum of squares unexplained.
 COLLINEAR = 1e-11
@@ -90,16 +90,27 @@ class Sample(NamedTuple):
 
 
 class Fits(NamedTuple):
-    """Each target's non-zero coefficients: the first `sizes[t]` entries of row t, in any order."""
+    """Each target's non-zero coefficients, packed so that the room for dense fits is mostly never touched."""
 
-    sizes: np.ndarray
+    spans: np.ndarray  # (T, 2): where a target's entries start and end
+    used: np.ndarray  # one integer
     columns: np.ndarray
     values: np.ndarray
 
     @classmethod
     def empty(cls, batch: Batch) -> "Fits":
-        shape = (len(batch.private), batch.variables)
-        return cls(np.zeros(shape[0], np.int64), np.empty(shape, np.int64), np.empty(shape))
+        targets = len(batch.private)
+        room = targets * batch.variables
+        return cls(
+            np.zeros((targets, 2), np.int64), np.zeros(1, np.int64), np.empty(room, np.int32), np.empty(room)
+        )
+
+
+@inlined
+def claim(fits: Fits, target: int, count: int) -> None:
+    """Make the `count` entries written from `fits.used` on this target's."""
+    fits.spans[target, 0], fits.spans[target, 1] = fits.used[0], fits.used[0] + count
+    fits.used[0] += count
 
 
 class Folds(NamedTuple):

@@ -108,9 +108,10 @@ def _independent(own: np.ndarray) -> np.ndarray:
 
 
 def fit(batch: Batch, sample: Sample, l2: float, fits: Fits) -> None:
-    _Ridge(batch, sample, l2).coefficients(fits.values)
-    fits.sizes[:] = batch.variables
-    fits.columns[:] = np.arange(batch.variables)
+    shape = len(batch.private), batch.variables
+    _Ridge(batch, sample, l2).coefficients(fits.values.reshape(shape))
+    fits.columns.reshape(shape)[:] = np.arange(batch.variables, dtype=np.int32)
+    fits.spans[:] = batch.variables * (np.arange(len(fits.spans))[:, None] + [0, 1])
 
 
 def leave_one_out(batch: Batch, sample: Sample, l2: float, folds: Folds) -> None:
