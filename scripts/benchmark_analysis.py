@@ -195,7 +195,7 @@ def compare(data: Path, folder: Path) -> None:
         course = whole.map_series(lambda series, genes=genes: series.values[:, :genes])
         course = TimeCourse(whole.genes[:genes], course.series)
         write_run(run, course, per_target, edges)
-        usual = Scripts(run, course)
+        usual, tries = Scripts(run, course), range(2 if genes < 1000 else 1)  # the first also imports
         eqtl = ["eqtl", run, *usual.cohort, "--plot", "none", "--permutations"]
         cases = [
             ("validate", ["validate", run, run / "other.tsv"], "statsmodels loop", usual.validate),
@@ -218,11 +218,11 @@ def compare(data: Path, folder: Path) -> None:
             ("report", ["report", run], "", None),
         ]
         for name, arguments, alternative, script in cases:
-            ours = min(seconds(partial(bets, *arguments)) for _ in range(1 + (genes < 1000)))
+            ours = min(seconds(partial(bets, *arguments)) for _ in tries)
             whole_command = fresh_python("-m", "bets_cli", *arguments)[0]
             against = " | | "
             if script:
-                theirs = min(seconds(script) for _ in range(2))
+                theirs = min(seconds(script) for _ in tries)
                 overall = (theirs + start_up(alternative)) / whole_command
                 against = f"{alternative} | {theirs / ours:,.1f}x | {overall:,.1f}x"
             print(f"| `{name}` | {size} | {whole_command:.2f} | {against} |", flush=True)

@@ -207,6 +207,7 @@ def _describe(runs: Sequence[Results], data: Prepared, fdr: float) -> dict[str, 
         "notes": list(notes),
         "why_few_edges": None,
         "description": f"Edges were ranked by their mean rank in {len(runs)} runs ({methods}). An edge was "
-        f"reported if its q-value was at most {fdr * quorum(runs) / len(runs):.3g} in {quorum(runs)} or more of them.",
+        f"reported if its q-value was at most {fdr * quorum(runs) / len(runs):.3g} in "
+        f"{quorum(runs)} or more of them.",
         "citations": list(dict.fromkeys(text for run in runs for text in run.summary["citations"])),
     }

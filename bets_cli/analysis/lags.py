@@ -89,7 +89,7 @@ def known_edges(path: Path, genes: Genes) -> pd.DataFrame:
 
 
 def cross_correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of (points, pairs): row k correlates `first` with `second` k points later. Zero if either is constant."""
+    """Of (points, pairs): row k correlates `first` with `second` k points later; 0 for a constant."""
     points = len(first)
     spectra = [fft.rfft(_unit(values), 2 * points, axis=0) for values in (first, second)]
     return fft.irfft(spectra[0].conj() * spectra[1], axis=0)[:points].round(12)

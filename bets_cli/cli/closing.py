@@ -3,6 +3,7 @@
 import json
 import shlex
 import textwrap
+from itertools import islice
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -46,7 +47,7 @@ def closing_summary(run: Path) -> str:
 
 def _top_of_ranking(run: Path) -> list[str]:
     with pq.ParquetFile(run / EDGES) as file:
-        top = next((batch.to_pylist() for batch in file.iter_batches(EDGES_SHOWN)), [])
+        top = [edge for batch in islice(file.iter_batches(EDGES_SHOWN), 1) for edge in batch.to_pylist()]
     width = max((len(edge[end]) for edge in top for end in ("regulator", "target")), default=0)
     lines = [
         f"  {edge['regulator']:>{width}} {EFFECTS[edge['sign']]} {edge['target']:<{width}}  "

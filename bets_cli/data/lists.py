@@ -10,7 +10,7 @@ from bets_cli.data.names import examples, match_names, plain, repeated
 from bets_cli.data.read.files import read_grid
 from bets_cli.data.read.grid import Grid
 from bets_cli.data.read.headings import GENE
-from bets_cli.data.read.numbers import holds_text, is_number
+from bets_cli.data.read.numbers import holds_text, is_missing, is_number
 from bets_cli.data.read.text import read_text
 from bets_cli.errors import InputError
 
@@ -120,13 +120,16 @@ def _by_position(grid: Grid) -> tuple[Grid, list[int], int | None, int | None]:
     extra = range(2, min(len(grid.header), 4))
     numeric = [column for column in extra if _is_numeric(grid, column)]
     signed = [column for column in extra if column not in numeric and _is_signs(grid.text(column))]
-    has_header = any(not is_number(grid.header[column]) for column in numeric) or any(
-        not _is_signs([grid.header[column]]) for column in signed
-    )
+    is_an_edge = not {*grid.text(0), *grid.text(1)}.isdisjoint(grid.header[:2])
+    has_header = not is_an_edge and any(_is_heading(grid.header[column]) for column in numeric + signed)
     grid = grid if has_header and len(grid.lines) else grid.headless()
     if len(grid.header) == 3 and not numeric and not signed and _is_relation(grid.text(1)):
         return grid, [0, 2], None, 1
     return grid, [0, 1], next(iter(numeric), None), next(iter(signed + numeric[1:]), None)
+
+
+def _is_heading(cell: str) -> bool:
+    return cell[:1].isalpha() and not (is_missing(cell) or _is_signs([cell]) or cell.lower() == "inf")
 
 
 def _is_numeric(grid: Grid, column: int) -> bool:

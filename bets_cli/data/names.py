@@ -1,11 +1,22 @@
 """Matching, ordering and quoting the names that users type."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+
+
+def folded(name: str) -> str:
+    """A name without its letter case, and with one spelling of each accent."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def label_key(label: str) -> str:
+    """What stays the same when a label is typed again: WT and wt., or 1 and 1.0."""
+    return re.sub(r"(?<=\d)\.0+$|\.$", "", " ".join(folded(label).split()))
 
 
 def _unversioned(name: str) -> str:
@@ -15,7 +26,7 @@ def _unversioned(name: str) -> str:
 def match_names(
     names: Iterable[str],
     known: Iterable[str],
-    loosely: Sequence[Callable[[str], str]] = (str.casefold, _unversioned),
+    loosely: Sequence[Callable[[str], str]] = (folded, _unversioned),
 ) -> np.ndarray:
     """Each name's position in `known`, or -1.
 

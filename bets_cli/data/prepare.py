@@ -39,7 +39,9 @@ def prepare(
         raise InputError(f"{given.source} has {counted(len(given.genes), 'usable gene')}. Give at least two.")
     transform = choose_transform(given, settings)
     if transform.kind == "none":
-        reason = "as asked" if settings.transform == "none" else "since the values look logged already"
+        reason = (
+            "as asked" if settings.transform == "none" else "since the values look logged or scaled already"
+        )
         account.append(f"Transform: none, {reason}.")
     data = _adjusted(given, transform, settings, account)
     kept = choose_genes(given, data.values, transform, settings, account)
@@ -175,8 +177,9 @@ def _prior(path: Path, is_undirected: bool, course: TimeCourse, account: list[st
     edges = edges.query("regulator >= 0 and target >= 0 and regulator != target and weight > 0")
     if edges.empty:
         raise InputError(
-            f"{path} has no edge between the modelled genes: it names {examples(listed['regulator'].unique())}, "
-            f"and the table has {examples(course.genes)}. Use the same kind of name in both."
+            f"{path} has no edge between the modelled genes: it names "
+            f"{examples(listed['regulator'].unique())}, and the table has {examples(course.genes)}. "
+            "Use the same kind of name in both."
         )
     account.append(f"{len(edges):,} of the {len(listed):,} edges in {path.name} join modelled genes.")
     if is_undirected:
@@ -196,5 +199,6 @@ def _describe(course: TimeCourse, lag: int) -> list[str]:
     return [
         f"Times{f' ({course.time_unit})' if course.time_unit else ''}: {shown}.{uneven}",
         f"To model: {counted(len(course.genes), 'gene')}, {counted(len(conditions), 'condition')}{named}, "
-        f"{len(course.series)} series of {points} points, {counted(row_count(course, lag), 'row')} at lag {lag}.",
+        f"{len(course.series)} series of {points} points, "
+        f"{counted(row_count(course, lag), 'row')} at lag {lag}.",
     ]

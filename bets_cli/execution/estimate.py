@@ -30,7 +30,7 @@ TIME_MARGIN = 3  # nodes may be slower than this machine, and are shared
 MEMORY_MARGIN = 1.5
 # The last reducer holds a few numbers for every scored pair, and whole rows for one band of the ranking.
 BYTES_A_PAIR = 32
-BYTES_A_BAND_ROW = 160
+BYTES_A_BAND_ROW = 250
 
 
 def estimate_run(folder: RunFolder, execution: ExecutionSettings) -> dict[str, Any]:

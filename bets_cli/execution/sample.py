@@ -30,7 +30,6 @@ class Survey(Study):
         size = round(len(self.targets) / len(blocks))
         count = max(min(ENOUGH_TARGETS // size, int(len(blocks) * LARGEST_SHARE)), 1)
         self.sample_targets = max(self.sample_targets, size * count)
-        self.latest_shape = (count, size)
         return blocks
 
     def bootstrap_blocks(self, *arguments: Any, **options: Any) -> dict[str, range]:
@@ -52,10 +51,11 @@ class Sample(Study):
         self.batches = batches
 
     def target_blocks(self, *arguments: Any, **options: Any) -> dict[str, np.ndarray]:
-        keys = self.survey.target_blocks(*arguments, **options)
-        count, size = self.survey.latest_shape
-        targets = _spread(self.targets, count * size)
-        return dict(zip(keys, np.array_split(targets, ceil(len(targets) / size)), strict=False))
+        """As many whole blocks as the sample fills: what tuning picks on too few genes is not typical."""
+        real = self.survey.target_blocks(*arguments, **options)
+        size = round(len(self.survey.targets) / len(real))
+        count = max(len(self.targets) // size, 1)
+        return dict(zip(real, np.array_split(_spread(self.targets, count * size), count), strict=False))
 
     def bootstrap_blocks(self, *arguments: Any, **options: Any) -> dict[str, range]:
         return {f"boot{batch.start}": batch for batch in self.batches}

@@ -22,7 +22,7 @@ class PairwiseSettings(GrangerSettings):
 class Pairwise(GrangerMethod[PairwiseSettings]):
     settings_model: ClassVar[type[Settings]] = PairwiseSettings
     caution = (
-        "The pairwise test sees two genes at a time, so it also reports genes that are linked through others, "
+        "The pairwise test sees two genes at a time, so it also reports genes linked through others, "
         "and the FDR does not count those as false. Method group-lasso tells them apart better."
     )
     citations = (

@@ -45,7 +45,7 @@ def _check_nesting(path: Path, text: str) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.BaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        place = f"{path}, line {event.start_mark.line + 1}"
+        place = f"{path}, line {event.start_mark and event.start_mark.line + 1}"
         if depth > MAX_DEPTH:
             raise InputError(f"{place}: settings may be nested at most {MAX_DEPTH} deep.")
         if isinstance(event, yaml.AliasEvent):  # they let a small file expand without limit

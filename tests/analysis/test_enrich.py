@@ -55,6 +55,12 @@ def test_layouts_of_one_annotation(tmp_path, text):
         read_classes(tmp_path / "classes.txt", Genes.read(genes), ["pathway"])
 
 
+def test_a_stray_cell_in_a_yes_no_column_is_named(tmp_path):
+    (tmp_path / "classes.tsv").write_text("gene\tTF\nG1\t1.00\nG2\t0\nG3\t#DIV/0!\n")
+    with pytest.raises(InputError, match="'#DIV/0!' in the yes/no column TF"):
+        read_classes(tmp_path / "classes.tsv", Genes.read(pd.Index(["G1", "G2", "G3"])))
+
+
 def test_the_papers_annotation_gives_the_papers_classes(public_data):
     path = public_data / "a549/annotation.tsv"
     genes = pd.Index(pd.read_csv(path, sep="\t")["Ensembl ID"])

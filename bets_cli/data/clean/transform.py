@@ -12,7 +12,7 @@ SURVEYED_GENES = 2000
 MANY_GENES = 20  # fewer may all move together for biological reasons
 OFFSET_SHARE = 0.05  # of the typical level
 REAL_NEGATIVE = 0.02  # of the top of the range; background subtraction leaves less
-LEAST_NOISE_GROWTH = 0.1  # power of the level: 0.5 in Poisson counts, 0 or less after a log
+LEAST_NOISE_GROWTH = 0.25  # power of the level: 0.5 in Poisson counts, 0 or less after a log
 LOGGED_VARIATION = 0.13  # a well-expressed gene's standard deviation over its mean
 WIDE_RANGE = 4.0  # a highly expressed gene over a typical one
 UNEVEN_DEPTH = 0.12  # standard deviation of the log of library sizes
@@ -26,12 +26,12 @@ class Transform:
 
 
 def choose_transform(data: Arranged, settings: DataSettings) -> Transform:
-    kind = settings.transform
-    if kind == "none" or not data.values.any():
+    kind: str = settings.transform
+    lowest = data.values.min()
+    if kind == "none" or lowest == data.values.max():
         return Transform("none")
     survey = _survey(data.values)
-    lowest = data.values.min()
-    if lowest < -REAL_NEGATIVE * np.quantile(survey, 0.99):
+    if not survey.size or lowest < -REAL_NEGATIVE * np.quantile(survey, 0.99):
         if kind == "auto":
             return Transform("none")
         sample, gene = np.unravel_index(data.values.argmin(), data.values.shape)
@@ -80,7 +80,7 @@ def _survey(values: np.ndarray) -> np.ndarray:
     """Genes from all levels of expression, the lowest first, whatever their order in the table."""
     level = values.mean(axis=0)
     ordered = np.argsort(level)
-    ordered = ordered[values.any(axis=0)[ordered]]
+    ordered = ordered[level[ordered] != 0]
     return values[:, ordered[:: len(ordered) // SURVEYED_GENES + 1]]
 
 
@@ -105,10 +105,11 @@ def _recognise(survey: np.ndarray, series: np.ndarray, is_whole: bool) -> str:
     jump = np.median(np.abs(np.diff(depths)[is_step]))
     if (has_many or is_whole) and jump > max(UNEVEN_DEPTH, 3 * error):
         return "counts"
-    if _is_logged(expressed, is_step):
-        return "none"
     middle, high = np.quantile(expressed.mean(axis=0), [0.5, 0.95])
-    if has_many and high > WIDE_RANGE * middle:
+    is_wide = high > WIDE_RANGE * middle
+    if not is_wide and _is_logged(expressed, is_step):
+        return "none"
+    if has_many and is_wide:
         return "counts" if is_whole or jump > 3 * error else "log"
     return "counts" if is_whole and has_many and jump > max(UNEVEN_DEPTH / 3, 4 * error) else "sqrt"
 
@@ -117,15 +118,16 @@ def _is_logged(survey: np.ndarray, is_step: np.ndarray) -> bool:
     """In logs, well-expressed genes vary little for their level, and are no noisier than the rest."""
     upper = survey[:, survey.shape[1] // 2 :]
     variation = np.median(upper.std(axis=0) / upper.mean(axis=0))
+    is_narrow = np.quantile(survey, 0.01) > np.quantile(survey, 0.99) / 4  # a root would change little
+    if is_narrow or variation < LOGGED_VARIATION / 2:
+        return True
     level = (survey[1:] + survey[:-1])[is_step].ravel()
     change = np.abs(np.diff(survey, axis=0))[is_step].ravel()
-    _, low, _, high = np.array_split(np.argsort(level), 4) if len(level) >= 8 else [slice(None)] * 4
-    if not (level[low].mean() > 0 and change[low].mean() > 0 and change[high].mean() > 0):
+    _, low, _, high = np.array_split(np.argsort(level), 4)
+    if variation > LOGGED_VARIATION or not high.size or level[low].min() <= 0:
         return False
-    span = np.log(level[high].mean() / level[low].mean())
-    growth = np.log(change[high].mean() / change[low].mean())
-    is_narrow = np.quantile(survey, 0.01) > np.quantile(survey, 0.99) / 4
-    return bool(is_narrow or (variation < LOGGED_VARIATION and growth < LEAST_NOISE_GROWTH * span))
+    allowed = (level[high].mean() / level[low].mean()) ** LEAST_NOISE_GROWTH
+    return bool(change[high].mean() < allowed * change[low].mean())
 
 
 def _log_depths(survey: np.ndarray) -> tuple[np.ndarray, float]:
@@ -142,7 +144,8 @@ def _log_depths(survey: np.ndarray) -> tuple[np.ndarray, float]:
         variance = (logs - depths[:, None]).var(axis=0)
         weights = 1 / (variance + np.quantile(variance, 0.2) + 1e-12)
         depths = logs @ weights / weights.sum()
-    return depths, float(np.sqrt(weights**2 @ variance) / weights.sum())
+    noise = np.mean(np.diff(logs - depths[:, None], axis=0) ** 2, axis=0) / 2
+    return depths, float(np.sqrt(weights**2 @ noise) / weights.sum())
 
 
 def _one_count(survey: np.ndarray) -> float | None:

@@ -14,6 +14,7 @@ from pyarrow import csv as arrow_csv
 from bets_cli.data.read.grid import (
     HEAD_ROWS,
     Grid,
+    columns_of_rows,
     filled,
     grid_of_rows,
     grid_under_header,
@@ -27,7 +28,8 @@ from bets_cli.errors import InputError
 SEPARATORS = "\t;,| "  # in order of preference: cells often hold the later ones
 GEO_END = b"!series_matrix_table_end"
 _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
-_HEAD_BYTES = 2**20
+_HEAD_BYTES = 2**17
+_TAIL_LINES = 10
 
 
 def read_delimited(path: Path) -> Grid:
@@ -45,8 +47,8 @@ def read_delimited(path: Path) -> Grid:
         check_width(str(path), width)
         is_aligned = separator == " " and any("  " in line or line[:1] == " " for line in lines[start + 1 :])
         has_spaced_quotes = any(f'{separator} "' in line for line in lines)
-        body = pa.py_buffer(data)[sum(map(len, head[: start + 1])) : end]
-        if not (is_aligned or has_spaced_quotes) and (columns := _even_columns(body, separator, width)):
+        body = memoryview(data)[sum(map(len, head[: start + 1])) : end]
+        if not (is_aligned or has_spaced_quotes) and (columns := _columns(body, separator, width)):
             return grid_under_header(str(path), rows[: start + 1], columns, separator)
         every_line = io.StringIO(data[:end].decode(), newline=None)
         return grid_of_rows(str(path), list(_reader(every_line, separator)), separator)
@@ -62,7 +64,7 @@ def _head(data: bytes) -> list[bytes]:
         lines.append(match[0])
         if match[0].strip()[:1] not in b"!#":
             size, rows = size + len(match[0]), rows + 1
-        if rows >= HEAD_ROWS or (size > _HEAD_BYTES and rows > 8):
+        if rows >= HEAD_ROWS or (size > _HEAD_BYTES and rows > 20):
             break
     return lines
 
@@ -98,15 +100,27 @@ def _spaces_fit(lines: list[str]) -> bool:
     return len(last) > 2 and len(last) - len(first) in (0, 1)
 
 
-def _even_columns(body: pa.Buffer, separator: str, width: int) -> list[pa.ChunkedArray] | None:
+def _columns(body: memoryview, separator: str, width: int) -> list[pa.ChunkedArray] | None:
+    """A note or a cut-off row at the end need not cost a large table the fast parser."""
+    if columns := _even_columns(body, separator, width):
+        return columns
+    last_lines = _LINE.findall(body[-_HEAD_BYTES:])[1:][-_TAIL_LINES:]
+    rows = _split([line.decode().rstrip("\r\n") for line in last_lines], separator)
+    if len(body) < _HEAD_BYTES or not rows or max(map(len, rows)) > width:
+        return None
+    if not (columns := _even_columns(body[: -sum(map(len, last_lines))], separator, width)):
+        return None
+    parts = zip(columns, columns_of_rows(rows, width), strict=True)
+    return [pa.chunked_array([*bulk.chunks, *tail.chunks]) for bulk, tail in parts]
+
+
+def _even_columns(body: memoryview, separator: str, width: int) -> list[pa.ChunkedArray] | None:
     """Arrow's parser is the fast one, but takes only rows of one length."""
     names = [str(index) for index in range(width)]
     try:
         return arrow_csv.read_csv(
-            body,
-            arrow_csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=max(2**22, 2**11 * width)
-            ),
+            pa.py_buffer(body),
+            arrow_csv.ReadOptions(column_names=names, block_size=max(2**22, 2**10 * width)),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=True),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         ).columns

@@ -50,7 +50,7 @@ def grid_of_frame(frame: pd.DataFrame, source: str) -> Grid:
     """The index becomes the first columns, unless it only numbers the rows."""
     if frame.columns.nlevels > 1:
         raise InputError(f"{source} has several header rows. Give it one name a sample, and a sample sheet.")
-    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
         frame = frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
     header = ["" if str(name).startswith("Unnamed: ") else str(name).strip() for name in frame.columns]
     columns = [_arrow_column(column) for _, column in frame.items()]

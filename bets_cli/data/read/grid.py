@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bets_cli.data.names import plain
+from bets_cli.data.read.limits import check_width
 from bets_cli.data.read.numbers import is_number, to_numbers
 
 HEAD_ROWS = 200
@@ -76,7 +78,7 @@ class Grid:
         first = as_text(grid.columns[0])
         bare = grid._rows_where_rest([""] * len(used), np.arange(len(grid.lines)))
         dropped = np.zeros(len(grid.lines), dtype=bool)
-        dropped[bare] = pc.match_substring_regex(first.take(bare), "^(#|$)").to_numpy()
+        dropped[bare] = pc.match_substring_regex(first.take(bare), "^(#|```|$)").to_numpy()
         notes = list(self.notes)
         if len(used) > 1:
             like_header = np.flatnonzero(pc.equal(first, grid.header[0]).to_numpy())
@@ -86,6 +88,10 @@ class Grid:
                 if " " in first[row].as_py():
                     dropped[row] = True
                     notes.append(f"Skipped the note on line {grid.lines[row]} of {self.source}.")
+            for row in np.flatnonzero(~dropped)[-1:]:
+                if plain(first[row].as_py()) in ("total", "totals", "grandtotal", "sum"):
+                    dropped[row] = True
+                    notes.append(f"Skipped the totals on line {grid.lines[row]} of {self.source}.")
         return replace(grid.take(np.flatnonzero(~dropped)), notes=notes)
 
     def _rows_where_rest(self, cells: list[str], rows: np.ndarray) -> np.ndarray:
@@ -108,17 +114,18 @@ def _blank(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def is_comment(row: Sequence[str], width: int) -> bool:
     """A header may start with # too, but then it is as wide as the table."""
-    start = row[0].lstrip()[:2] if row else ""
-    return start[:1] == "!" or (start[:1] == "#" and (filled(row) != width or width == 1))
+    start = row[0].lstrip() if row else ""
+    is_remark = start.startswith("#") and (filled(row) != width or width == 1)
+    return is_remark or start.startswith(("!", "```", "sep="))
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> int:
-    widths = [filled(row) for row in rows if filled(row) and not is_comment(row, 0)]
+    widths = [width for row in rows if (width := filled(row)) and not is_comment(row, 0)]
     return int(np.quantile(widths, 0.6, method="higher")) if widths else 0
 
 
@@ -126,29 +133,34 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
     """The first row that is about as full as the table's rows. Titles and comments above it are not."""
     width = usual_width(rows)
     least = 1 if width == 1 else max(2, min(width - 1, width * 3 // 4 + 1))
-    full = [index for index, row in enumerate(rows) if filled(row) >= least and not is_comment(row, width)]
-    if len(full) > 2 and _is_title(*(rows[index] for index in full[:3]), gap=full[1] - full[0] > 1):
+    candidates = (i for i, row in enumerate(rows) if filled(row) >= least and not is_comment(row, width))
+    full = list(islice(candidates, 3))
+    if len(full) > 2 and _is_title([rows[index] for index in full], gap=full[1] - full[0] > 1):
         return full[1]
     return full[0] if full else next((index for index, row in enumerate(rows) if filled(row)), 0)
 
 
-def _is_title(first: Sequence[str], second: Sequence[str], third: Sequence[str], gap: bool) -> bool:
-    """Whether a fairly full first row stands above the real header."""
+def _is_title(rows: list[Sequence[str]], gap: bool) -> bool:
+    """Whether the first of three fairly full rows stands above the real header."""
+    first, second, third = rows
     has_numbers = [any(map(is_number, row)) for row in (second, third)]
     is_shorter = filled(first) < filled(second)
-    is_comment_line = first[0].lstrip().startswith("#")
-    return (has_numbers == [False, True] and (is_shorter or is_comment_line)) or (
-        gap and is_shorter and not has_numbers[0]
-    )
+    if has_numbers == [False, True]:
+        return is_shorter or first[0].lstrip().startswith("#")
+    is_phrase = filled(first) == 1 and " " in "".join(first).strip()
+    return gap and (is_shorter or is_phrase) and not has_numbers[0]
+
+
+def columns_of_rows(rows: Sequence[Sequence[str]], width: int) -> list[pa.ChunkedArray]:
+    cells = pa.array([cell for row in rows for cell in (*row, *[None] * (width - len(row)))], pa.string())
+    return [pa.chunked_array([cells.take(np.arange(index, len(cells), width))]) for index in range(width)]
 
 
 def grid_of_rows(source: str, rows: Sequence[Sequence[str]], separator: str = "") -> Grid:
     start = header_position(rows[:HEAD_ROWS])
-    body = rows[start + 1 :]
     width = max(map(len, rows[start:]), default=0)
-    cells = pa.array([cell for row in body for cell in (*row, *[None] * (width - len(row)))], pa.string())
-    columns = [pa.chunked_array([cells.take(np.arange(index, len(cells), width))]) for index in range(width)]
-    return grid_under_header(source, rows[: start + 1], columns, separator)
+    check_width(source, width, len(rows))
+    return grid_under_header(source, rows[: start + 1], columns_of_rows(rows[start + 1 :], width), separator)
 
 
 def grid_under_header(

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from bets_cli.data.names import counted, examples, match_names, plain
 from bets_cli.data.read import headings
@@ -15,8 +16,8 @@ from bets_cli.data.read.table import Sheet, Table, name_samples
 from bets_cli.data.read.times import is_time
 from bets_cli.errors import InputError
 
-# HTSeq's and STAR's tallies of reads that went to no gene, and a spreadsheet's row of sums
-_SUMMARY_ROW = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?:?)")
+# HTSeq's and STAR's tallies of reads that went to no gene
+_SUMMARY_ROW = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)")
 _CORNER = re.compile("gene|id|name|probe|symbol|time|sample|feature|transcript|locus|^$")
 
 
@@ -100,39 +101,50 @@ def _samples_in_rows(grid: Grid, time: int | None, hints: Hints) -> Table:
 
 
 def _genes_in_rows(grid: Grid, account: list[str]) -> Table:
-    gene = int(_is_row_numbers(grid))
-    samples = _between_text(
-        grid,
-        [i for i in range(gene + 1, len(grid.header)) if plain(grid.header[i]) not in headings.ANNOTATION],
-    )
+    gene = _gene_column(grid)
+    others = [column for column in range(len(grid.header)) if column != gene and (column or grid.header[0])]
+    samples = _between_text(grid, [i for i in others if plain(grid.header[i]) not in headings.ANNOTATION])
     check_size(grid.source, len(grid.lines), len(samples))
-    names = _named(grid, samples)
+    names, genes = _named(grid, samples), grid.text(gene)
     if all(map(is_number, names)) and _is_gene_name(grid.header[gene], names):
         raise InputError(
             f"{grid.source} seems to have no header: it starts with {examples(grid.header)}. "
             "Add a first line with `gene` and then the samples' names or times."
         )
-    if skipped := [grid.header[i] for i in sorted(set(range(gene + 1, len(grid.header))) - set(samples))]:
-        account.append(f"Skipped {counted(len(skipped), 'column')} of annotation: {examples(skipped, 6)}.")
-    genes = grid.text(gene)
     if "" in genes:
         raise InputError(f"{grid.source}, line {grid.lines[genes.index('')]}: no gene name. Add one.")
+    if all(map(is_number, genes)) and not all(map(str.isdigit, genes)):
+        raise InputError(
+            f"{grid.source} has no gene names in its first column ({examples(genes)}). Put them there; or "
+            "if each row is a time, call the column of times `Time`."
+        )
+    if skipped := [grid.header[i] for i in sorted(set(others).difference(samples))]:
+        account.append(f"Skipped {counted(len(skipped), 'column')} of annotation: {examples(skipped, 6)}.")
     if summaries := [row for row, name in enumerate(genes) if _SUMMARY_ROW.fullmatch(name)]:
         account.append(f"Skipped rows that are not genes: {examples(genes[row] for row in summaries)}.")
         grid = grid.take(np.delete(np.arange(len(genes)), summaries))
-    titles = next((row[1:] for row in grid.preamble if row[:1] == ["!Sample_title"]), [])
-    return Table(
-        grid.source,
-        grid.text(gene),
-        grid.numbers(samples),
-        name_samples(names, titles if len(titles) == len(names) else None),
-    )
+    titles, sheet = _geo_labels(grid, names)
+    return Table(grid.source, grid.text(gene), grid.numbers(samples), name_samples(names, titles), sheet)
 
 
-def _is_row_numbers(grid: Grid) -> bool:
-    """R and pandas write them before the column of genes."""
-    has_names = holds_text(grid.columns[1]) and plain(grid.header[1]) not in headings.ANNOTATION
-    return not plain(grid.header[0]) and has_names and not holds_text(grid.columns[0])
+def _gene_column(grid: Grid) -> int:
+    """The first, unless that only numbers the rows, as R and pandas do, or is a sample."""
+    corner = plain(grid.header[0])
+    if holds_text(grid.columns[0]) or (corner and _CORNER.search(corner) and corner.isalpha()):
+        return 0
+    if not corner and holds_text(grid.columns[1]) and plain(grid.header[1]) not in headings.ANNOTATION:
+        return 1
+    return grid.find(headings.GENE) or 0
+
+
+def _geo_labels(grid: Grid, names: list[str]) -> tuple[list[str] | None, Sheet | None]:
+    """A series matrix's sample titles, and its characteristics (`time: 2 h`) if they include times."""
+    rows = [row for row in grid.preamble if len(row) == len(names) + 1]
+    titles = next((row[1:] for row in rows if row[0] == "!Sample_title"), None)
+    described = zip(*(row[1:] for row in rows if row[0].startswith("!Sample_characteristics")), strict=True)
+    cells = pd.DataFrame([dict(cell.split(": ", 1) for cell in own if ": " in cell) for own in described])
+    has_times = any(map(headings.time_rank, cells.columns))
+    return titles, Sheet(grid.source, cells.fillna("").set_axis(names), "\t") if has_times else None
 
 
 def _is_gene_name(corner: str, numbers: list[str]) -> bool:

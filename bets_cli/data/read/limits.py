@@ -7,11 +7,15 @@ MAX_SAMPLES = 20_000
 MAX_VALUES = 250_000_000
 
 
-def check_width(source: str, columns: int) -> None:
+def check_width(source: str, columns: int, rows: int = 1) -> None:
     if columns > MAX_GENES + 100:  # room for columns of labels
         raise InputError(
             f"{source} has {columns:,} columns, and the limits are {MAX_GENES:,} genes and {MAX_SAMPLES:,} "
             "samples. Leave some out."
+        )
+    if columns * rows > MAX_VALUES:
+        raise InputError(
+            f"{source} has {columns * rows:,} cells, and the limit is {MAX_VALUES:,}. Leave some out."
         )
 
 

@@ -1,10 +1,13 @@
 """Tables with a row for each gene in each sample."""
 
+from collections.abc import Callable
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from bets_cli.data.names import examples, plain
+from bets_cli.data.names import examples, label_key, plain
 from bets_cli.data.read import headings
 from bets_cli.data.read.grid import Grid, as_text
 from bets_cli.data.read.limits import check_size
@@ -45,13 +48,14 @@ def read_long(grid: Grid, time: int | None, label_columns: list[str]) -> Table |
 
 def _pivot(grid: Grid, gene: int, value: int, labels: list[int], texts: list[int], time: int | None) -> Table:
     genes = _codes(grid, gene)
-    samples = np.zeros(len(genes), dtype=np.int64)
     labels = labels + [column for column in texts if not _describes_genes(_codes(grid, column), genes)]
-    for column in labels:
-        samples = _paired(samples, _codes(grid, column))
-    check_size(grid.source, genes.max() + 1, samples.max() + 1)
-    cells = samples * (genes.max() + 1) + genes
-    if np.bincount(cells).max() > 1:
+    for key in (label_key, str.strip):  # WT is wt, unless that would give a gene two values
+        samples = reduce(_paired, (_codes(grid, column, key) for column in labels))
+        check_size(grid.source, genes.max() + 1, samples.max() + 1)
+        cells = samples * (genes.max() + 1) + genes
+        if np.bincount(cells).max() == 1:
+            break
+    else:
         repeat = pd.Series(cells).groupby(cells).cumcount().to_numpy()
         has_identity = grid.find((*headings.SAMPLE, *headings.REPLICATE)) is not None
         if has_identity or len(np.unique(genes[repeat > 0])) <= genes.max():
@@ -77,10 +81,11 @@ def _pivot(grid: Grid, gene: int, value: int, labels: list[int], texts: list[int
     )
 
 
-def _codes(grid: Grid, column: int) -> np.ndarray:
+def _codes(grid: Grid, column: int, key: Callable[[str], str] = str.strip) -> np.ndarray:
     """A column's cells, numbered in order of first appearance."""
     encoded = pc.dictionary_encode(grid.columns[column], null_encoding="encode").combine_chunks()
-    return pd.factorize(as_text(encoded.dictionary).to_numpy(False))[0][encoded.indices.to_numpy()]
+    keys = pd.Index(map(key, as_text(encoded.dictionary).to_pylist()))
+    return pd.factorize(keys)[0][encoded.indices.to_numpy()]
 
 
 def _paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "nd", "n.d.",
 SAMPLED_CELLS = 20_000
 BLOCK_CELLS = 2**20
 _GROUPING = " '\u2019\u00a0\u202f"
-_NUMBER = re.compile(rf"[-+\u2212]?[.,]?\d[\d.,{_GROUPING}]*(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(rf"[-+\u2212]?[.,]?\d[\d.,{_GROUPING}]*(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -97,7 +97,7 @@ def _decimal_mark(
     chosen = texts[:: len(texts) // 100 + 1]
     rows = np.arange(0, len(columns[0]), len(columns[0]) * len(chosen) // SAMPLED_CELLS + 1)
     cells = {
-        cell.strip().lstrip("+-\u2212"): (index, row)
+        cell.strip().lstrip("+-\u2212"): (index, int(row))
         for index in chosen
         for row, cell in zip(rows, columns[index].take(rows).to_pylist(), strict=True)
         if cell and is_number(cell)
@@ -114,7 +114,11 @@ def _decimal_mark(
     whole = [cell for cell in cells if cell not in last_marks and cell != "0"]
     if any(cell.count(mark) > 1 for cell in last_marks) or min(len(whole), len(last_marks)) >= 30:
         return as_thousands
-    if not whole or max(map(len, whole)) > 3 or (mark == "." and separator != ";"):
+    if not whole or max(map(len, whole)) > 3:
+        return as_decimal
+    if any(cell.endswith("0") for cell in last_marks):  # what writes 50 without decimals does not write 1.000
+        return as_thousands
+    if mark == "." and separator != ";":
         return as_decimal
     raise InputError(
         f"{place(*cells[example])}: in '{example}', '{mark}' may mark decimals or thousands. "

@@ -11,7 +11,7 @@ from bets_cli.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Text about samples, a row each, indexed by its line in the file."""
+    """Text about samples, a row each, indexed by its line in the file, or else by its sample."""
 
     source: str
     cells: pd.DataFrame
@@ -33,18 +33,13 @@ def name_samples(names: list[str], titles: list[str] | None = None) -> pd.DataFr
 
 
 def merged(values: np.ndarray, groups: np.ndarray, how: str) -> np.ndarray:
-    """One row for each group, in order of first appearance."""
+    """One row for each group, in order of first appearance. A missing value does not count as 0."""
     grouped = pd.DataFrame(values).groupby(groups, sort=False)
-    means = grouped.mean().to_numpy()  # of those present, so that a missing value does not count as 0
-    return (
-        means
-        if how == "mean"
-        else np.where(
-            grouped.count().eq(grouped.size(), axis=0),
-            grouped.sum(),
-            means * grouped.size().to_numpy()[:, None],
-        )
-    )
+    means = grouped.mean()
+    if how == "mean":
+        return means.to_numpy()
+    is_whole = grouped.count().eq(grouped.size(), axis=0)
+    return grouped.sum().where(is_whole, means.mul(grouped.size(), axis=0)).to_numpy()
 
 
 def with_distinct_genes(table: Table, how: str | None, account: list[str]) -> Table:

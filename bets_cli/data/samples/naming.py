@@ -71,6 +71,8 @@ def label_by_units(source: str, samples: pd.DataFrame, account: list[str]) -> La
         if not all(map(is_time, times)) or any(re.search(r"\.\d*0\D|\.\d\d\d", time) for time in times):
             continue
         rest = [_TIME.sub("", name).strip(_EDGES) for name in names]
+        if len({len(re.findall(r"\d+", text)) for text in rest}) > 1:  # wt_0_5h beside wt_1h
+            continue
         for mark in (REPLICATE, _LAST_MARK):
             if all(len(mark.findall(text)) == 1 for text in rest):
                 samples = samples.assign(replicate=[mark.findall(text)[0] for text in rest])

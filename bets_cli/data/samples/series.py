@@ -5,8 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from bets_cli.data.names import counted, examples, match_names, natural_key
-from bets_cli.data.read.numbers import is_missing
+from bets_cli.data.names import counted, examples, label_key, match_names, natural_key
 from bets_cli.data.read.table import Table, merged
 from bets_cli.data.samples.labels import Arranged, Labels
 from bets_cli.data.samples.naming import REPLICATE
@@ -15,7 +14,9 @@ from bets_cli.errors import InputError
 
 SERIES = ["condition", "replicate"]
 POINT = [*SERIES, "time"]
-CONTROL = re.compile(r"control|ctr?l|untreated|unstim\w*|uninfected|mock|vehicle|dmso|baseline", re.I)
+CONTROL = re.compile(
+    r"(^|_)(control|ctr?l|untreated|unstim[a-z]*|uninfected|mock|vehicle|dmso|baseline)(_|$)", re.IGNORECASE
+)
 
 
 def arrange(table: Table, labels: Labels, settings: DataSettings, account: list[str]) -> Arranged:
@@ -27,7 +28,7 @@ def arrange(table: Table, labels: Labels, settings: DataSettings, account: list[
         samples = samples.assign(replicate=_pair(samples, table.is_stacked, account))
     _check_distinct(labels.source, samples)
     if settings.shared_control:
-        samples = _share_control(samples, account)
+        samples = _share_controls(samples, account)
     if (unlabelled := samples["name"][samples["condition"] == ""]).size:
         raise InputError(f"{labels.source}: no condition is given for {examples(unlabelled)}. Fill it in.")
     if settings.conditions:
@@ -63,9 +64,8 @@ def _one_spelling(labels: Labels, account: list[str]) -> pd.DataFrame:
     samples = labels.samples.copy()
     roles = [role for role in POINT if role in samples]
     for role in roles[:-1]:
-        samples[role] = samples[role].str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
         others = [other for other in roles if other != role]
-        for _, alike in samples.groupby(samples[role].str.casefold()):
+        for _, alike in samples.groupby(samples[role].map(label_key)):
             spellings = alike.groupby(role)
             if (
                 len(spellings) > 1
@@ -134,29 +134,39 @@ def _check_distinct(source: str, samples: pd.DataFrame) -> None:
         )
 
 
-def _share_control(samples: pd.DataFrame, account: list[str]) -> pd.DataFrame:
-    """Where one condition alone has the first time, and it is a control, the others start from it."""
-    start = samples[samples["time"] == samples["time"].min()]
-    if start["condition"].nunique() > 1 or samples["condition"].nunique() == 1:
-        return samples
-    control = start["condition"].iloc[0]
-    is_control = samples["condition"] == control
-    is_only_a_start = is_control.sum() == len(start)
-    if not (is_only_a_start or CONTROL.fullmatch(control)):
-        return samples
-    start = _sorted(start, ["replicate"])
-    series = _sorted(samples.loc[~is_control, SERIES].drop_duplicates(), SERIES)
-    same = match_names(series["replicate"], start["replicate"])
-    chosen = np.where(same >= 0, same, series.groupby("condition").cumcount() % len(start))
-    copies = start.iloc[chosen].assign(**{role: series[role].to_numpy() for role in SERIES})
-    if "stimulus" in samples:  # a level holds until the next point, so it must be the treated series' own
-        levels = samples.sort_values("time").groupby(SERIES)["stimulus"].first()
-        copies["stimulus"] = levels[pd.MultiIndex.from_frame(series)].to_numpy()
-    account.append(
-        f"Started {examples(series['condition'].unique())} from the shared control "
-        f"{'' if is_missing(control) else control + ' '}at time {start['time'].iloc[0]:g}."
+def _share_controls(samples: pd.DataFrame, account: list[str]) -> pd.DataFrame:
+    """Conditions that lack the first time start from a control: the one whose label is most like theirs."""
+    start = _sorted(samples[samples["time"] == samples["time"].min()], ["replicate"])
+    started = set(start["condition"])
+    later = samples.drop(start.index)["condition"].unique()
+    controls = started.difference(later)
+    if not controls and all(CONTROL.search(condition) for condition in started):
+        controls = started
+    copies, spent = [], set()
+    for condition in sorted(set(later) - started):
+        likeness = {name: len(set(name.split("_")) & set(condition.split("_"))) for name in controls}
+        best = [name for name in controls if likeness[name] == max(likeness.values())]
+        if len(best) == 1:
+            copies.append(
+                _starts(start[start["condition"] == best[0]], samples[samples["condition"] == condition])
+            )
+            spent.update(best)
+            account.append(
+                f"Started {condition} from the shared control {best[0] or 'samples'} "
+                f"at time {start['time'].iloc[0]:g}."
+            )
+    return pd.concat([samples[~samples["condition"].isin(spent.difference(later))], *copies])
+
+
+def _starts(control: pd.DataFrame, treated: pd.DataFrame) -> pd.DataFrame:
+    """A control sample for each treated series: of the same replicate, or else in turn."""
+    firsts = _sorted(treated, ["replicate", "time"]).drop_duplicates("replicate")
+    same = match_names(firsts["replicate"], control["replicate"])
+    chosen = control.iloc[np.where(same >= 0, same, np.arange(len(firsts)) % len(control))]
+    # A stimulus level holds until the next point, so it must be the treated series' own.
+    return chosen.assign(
+        **{role: firsts[role].to_numpy() for role in (*SERIES, "stimulus") if role in firsts}
     )
-    return pd.concat([samples[~is_control] if is_only_a_start else samples, copies])
 
 
 def _choose_conditions(
@@ -167,7 +177,8 @@ def _choose_conditions(
     found = match_names(names, known)
     if (found < 0).any():
         raise InputError(
-            f"{source} has no condition '{names[found.argmin()]}'. Give --conditions from {examples(known, 12)}."
+            f"{source} has no condition '{names[found.argmin()]}'. "
+            f"Give --conditions from {examples(known, 12)}."
         )
     if len(others := np.delete(known, found)):
         account.append(f"Left out {counted(len(others), 'condition')}, as asked: {examples(others)}.")

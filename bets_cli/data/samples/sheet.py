@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bets_cli.data.names import examples, match_names, plain, repeated
+from bets_cli.data.names import examples, folded, match_names, plain, repeated
 from bets_cli.data.read import headings
 from bets_cli.data.read.numbers import is_missing, to_numbers
 from bets_cli.data.read.table import Sheet
@@ -21,7 +21,7 @@ SWITCHES = {"on": "1", "yes": "1", "true": "1", "off": "0", "no": "0", "false": 
 
 def _as_r_writes(name: str) -> str:
     """R's read.csv turns 0-a into X0.a."""
-    return re.sub(r"\W", ".", re.sub(r"^x(?=\d)", "", name.casefold()))
+    return re.sub(r"[\W_]", ".", re.sub(r"^x(?=\d)", "", folded(name)))
 
 
 def _without_path(name: str) -> str:
@@ -31,7 +31,10 @@ def _without_path(name: str) -> str:
 
 
 def find_samples(names: Collection[str], known: Collection[str]) -> np.ndarray:
-    return match_names(names, known, (str.casefold, _as_r_writes, _without_path))
+    """Each name's position in `known`, or -1. Two different names never share one."""
+    found = match_names(names, known, (folded, _as_r_writes, _without_path))
+    spellings = pd.Series(list(names)).groupby(found).transform("nunique").to_numpy()
+    return np.where(spellings > 1, match_names(names, known, ()), found)
 
 
 def rows_of_samples(
@@ -149,7 +152,8 @@ def _time_column(sheet: Sheet, setting: str | None) -> str:
 
 
 def _place(sheet: Sheet, column: str) -> Callable[[int], str]:
-    return lambda row: f"{sheet.source}, line {sheet.cells.index[row]}, column {column}"
+    noun = "sample" if sheet.cells.index.dtype == object else "line"
+    return lambda row: f"{sheet.source}, {noun} {sheet.cells.index[row]}, column {column}"
 
 
 def _times(sheet: Sheet, column: str) -> tuple[np.ndarray, str | None]:
@@ -164,7 +168,8 @@ def _times(sheet: Sheet, column: str) -> tuple[np.ndarray, str | None]:
 def _spans_times(labels: pd.Series, times: np.ndarray) -> bool:
     """Whether a column can mark series. One that names each sample, or its time, cannot."""
     spans = pd.Series(times).groupby(labels.to_numpy()).transform("nunique") > 1
-    return bool(spans[times > times.min()].mean() >= 0.5)
+    later = spans[times > times.min()]
+    return bool(2 * later.sum() >= len(later))
 
 
 def _condition_columns(sheet: Sheet, setting: str | None, spanning: list[str]) -> list[str]:
