@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import chain, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +19,14 @@ import pyarrow as pa
 
 from bets_cli import __version__
 from bets_cli.analysis.pairs import positions
-from bets_cli.analysis.results import BATCH_ROWS, Results
+from bets_cli.analysis.results import Results
 from bets_cli.data import store
 from bets_cli.data.names import examples
 from bets_cli.data.timecourse import Prepared
 from bets_cli.errors import InputError
 from bets_cli.run.atomic import unique_hidden_name, write_json
-from bets_cli.run.folder import EDGES, FORMAT_VERSION, MANIFEST, NETWORK, SUMMARY, RunFolder
-from bets_cli.run.shards import table_writer
-from bets_cli.spreadsheet import write_tsv
+from bets_cli.run.folder import FORMAT_VERSION, MANIFEST, SUMMARY, RunFolder
+from bets_cli.run.ranking import BATCH_ROWS, write_ranking
 
 METHOD = "consensus"
 MAX_RUNS = 100
@@ -145,12 +144,11 @@ def combine(paths: Sequence[Path], out: Path, fdr: float | None = None) -> None:
     staging.mkdir(parents=True)
     try:
         store.save(data, staging)
-        found = _write_edges(Tally(runs, data).ranking(settings["fdr"], settings["top_regulators"]), staging)
+        found = write_ranking(staging, Tally(runs, data).ranking(settings["fdr"], settings["top_regulators"]))
         write_json(staging / SUMMARY, found | _describe(runs, data, settings["fdr"]))
         RunFolder(staging, manifest).save_manifest()
-        (out / SUMMARY).unlink(
-            missing_ok=True
-        )  # so that half of an earlier consensus cannot pass for a whole
+        # The summary goes first and comes last, so that half of a consensus cannot pass for a whole.
+        (out / SUMMARY).unlink(missing_ok=True)
         for file in sorted(staging.iterdir(), key=lambda path: (path.name != MANIFEST, path.name == SUMMARY)):
             file.replace(out / file.name)
     finally:
@@ -179,21 +177,6 @@ def _common_data(runs: Sequence[Results]) -> Prepared:
     return replace(first.data, regulators=regulators, targets=targets, prior=None)
 
 
-def _write_edges(batches: Iterator[pa.Table], folder: Path) -> dict[str, Any]:
-    first = next(batches)
-    chosen, ranked = [], 0
-    with table_writer(folder / EDGES, first.schema) as writer:
-        for batch in chain([first], batches):
-            writer.write_table(batch)
-            chosen.append(batch.filter(batch["significant"]))
-            ranked += len(batch)
-    network = pa.concat_tables(chosen).to_pandas()
-    with (folder / NETWORK).open("w", encoding="utf-8", newline="") as file:
-        write_tsv(network, file)
-    ends = {"regulators": network["regulator"].nunique(), "targets": network["target"].nunique()}
-    return {"edges": len(network), "threshold": None, **ends, "ranked_pairs": ranked}
-
-
 def _describe(runs: Sequence[Results], data: Prepared, fdr: float) -> dict[str, Any]:
     methods = ", ".join(run.summary["method"] for run in runs)
     notes = {f"{run.path}: {note}": None for run in runs for note in run.summary["notes"]}
@@ -201,6 +184,7 @@ def _describe(runs: Sequence[Results], data: Prepared, fdr: float) -> dict[str, 
         "method": METHOD,
         "preset": None,
         "fdr": fdr,
+        "threshold": None,
         "genes": len(data.course.genes),
         "series": len(data.course.series),
         "stimulus": "",

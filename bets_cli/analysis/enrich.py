@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.stats import hypergeom
 
 from bets_cli.analysis.pairs import positions
-from bets_cli.analysis.statistics import benjamini_hochberg
+from bets_cli.statistics import benjamini_hochberg
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bets_cli.analysis.figures import ACCENT, GREY, INK, figure
-from bets_cli.analysis.statistics import benjamini_hochberg, t_test
 from bets_cli.errors import InputError
 from bets_cli.methods.significance import fdr_curve
+from bets_cli.statistics import benjamini_hochberg, t_test
 
 QQ_POINTS = 400
 EXPLAINED = 1e-10  # a row that keeps less than this share of its variance beside the covariates

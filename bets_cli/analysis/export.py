@@ -10,14 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bets_cli.analysis.delimited import Column, as_strings, lines, quoted, spreadsheet_lines
 from bets_cli.analysis.original_format import OriginalColumns
 from bets_cli.analysis.pairs import positions
 from bets_cli.analysis.results import Results
-from bets_cli.run.atomic import atomic_path
+from bets_cli.delimited import Column, as_strings, lines, quoted, spreadsheet_lines
+from bets_cli.run.atomic import atomic_text
+from bets_cli.run.ranking import EFFECTS
 
 ENDS = ["regulator", "target"]
-INTERACTIONS = pa.array(["represses", "regulates", "activates"])  # by sign
+INTERACTIONS = pa.array(EFFECTS.values())  # by sign + 1
 GRAPHML_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
@@ -44,7 +45,7 @@ class Export:
 def write_edges(results: Results, kind: str, out: Path, labels: pd.Index, top: int | None = None) -> int:
     """Write the significant edges, or the `top` rows of the ranking, and return how many they are."""
     job = Export(results, labels, top, out)
-    with atomic_path(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+    with atomic_text(out) as file:
         file.writelines(FORMATS[kind](job))
     return job.edges
 

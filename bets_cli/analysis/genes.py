@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bets_cli.data.lists import match_names, read_text_table
-from bets_cli.data.names import examples
+from bets_cli.data.lists import read_text_table
+from bets_cli.data.names import examples, match_names
 from bets_cli.errors import InputError
 
 logger = logging.getLogger(__name__)

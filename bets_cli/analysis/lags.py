@@ -58,7 +58,9 @@ def estimate_lags(course: TimeCourse, edges: pd.DataFrame, criteria: Criteria) -
             raise InputError(
                 "Too few pairs of samples are any of these delays apart. Change --delays or --tolerance."
             )
-        estimate = partial(_pooled, course.stacked(), delays / step, pairs, LEVEL / len(edges))
+        estimate = partial(
+            _pooled, course.stacked(), delays / step, pairs, LEVEL / (len(edges) * len(delays))
+        )
         cells = max(len(earlier) for earlier, _ in pairs)
     else:
         estimate, cells = (
@@ -152,9 +154,7 @@ def _pooled(
     correlations, p_values = np.zeros((len(lags), len(sign))), np.ones((len(lags), len(sign)))
     for index, (earlier, later) in enumerate(pairs):
         if len(earlier) >= 3:
-            r = np.vecdot(
-                _unit(values[earlier[:, None], regulator]), _unit(values[later[:, None], target]), axis=0
-            )
+            r = (_unit(values[earlier[:, None], regulator]) * _unit(values[later[:, None], target])).sum(0)
             p_value = special.betainc(len(earlier) / 2 - 1, 0.5, np.maximum(1 - r**2, 0))
             correlations[index], p_values[index] = r, np.where(sign * r < 0, 1, p_value)
     best = np.lexsort((-np.abs(correlations), p_values), axis=0)[0]  # p-values can all round to zero

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bets_cli.analysis.results import BATCH_ROWS, Results
+from bets_cli.analysis.results import Results
 from bets_cli.run.folder import SCORES
+from bets_cli.run.ranking import BATCH_ROWS
 
 TESTS = {"enet": "e", "lasso": "l", "ridge": "r"}
 GROUP = ("Bootstrap:Mean", "AbsBootstrap:Mean", "Coef", "Bootstrap:Std", "Bootstrap:Freq")

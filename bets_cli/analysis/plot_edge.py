@@ -16,13 +16,13 @@ from bets_cli.data.design import response_points
 from bets_cli.data.stimulus import stimulus_columns
 from bets_cli.data.timecourse import TimeCourse
 from bets_cli.errors import InputError
+from bets_cli.run.ranking import EFFECTS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 CONDITIONS_DRAWN = 4
 ROWS_A_REGULATOR = 4  # with fewer, the other regulators would explain anything
-EFFECTS = {1: "activates", -1: "represses", 0: "regulates"}
 
 
 @dataclass(frozen=True)

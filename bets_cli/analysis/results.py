@@ -14,9 +14,8 @@ from bets_cli.data import store
 from bets_cli.data.timecourse import Prepared
 from bets_cli.errors import InputError
 from bets_cli.run.folder import CONFIG, EDGES, MANIFEST, NETWORK, SUMMARY, RunFolder, is_whole
+from bets_cli.run.ranking import BATCH_ROWS
 from bets_cli.run.status import run_status
-
-BATCH_ROWS = 250_000
 
 
 class Results:

@@ -11,10 +11,10 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from bets_cli.analysis.pairs import positions
-from bets_cli.analysis.statistics import benjamini_hochberg, t_test
 from bets_cli.data.design import lagged, responses
 from bets_cli.data.timecourse import TimeCourse
 from bets_cli.errors import InputError
+from bets_cli.statistics import benjamini_hochberg, t_test
 
 BLOCK_CELLS = 1_000_000
 COLLINEAR = 1e-10  # a regulator keeps less than this share of its variance beside the target's own past
@@ -85,9 +85,7 @@ def validate(
     negative = edges["sign"].to_numpy() < 0
     relabelled = _relabellings(len(targets), permutations, seed)
 
-    moments = np.zeros(
-        (3, len(regulators))
-    )  # each regulator's pairs: their count, sum of d, sum of d squared
+    moments = np.zeros((3, len(regulators)))  # each regulator's pairs: count, sum of d, sum of d squared
     sums = np.zeros((2, len(regulators), 1 + permutations))  # of d over its positive and negative edges
     d_of_edge, left_of_edge = np.empty((2, len(edges)))
     step = max(BLOCK_CELLS // max(len(targets), 1), 1)

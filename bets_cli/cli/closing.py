@@ -9,10 +9,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from bets_cli.run.folder import EDGES, NETWORK, REPORT, SUMMARY, RunFolder
+from bets_cli.run.ranking import EFFECTS
 from bets_cli.run.status import run_status
 
 EDGES_SHOWN = 10
-EFFECTS = {1: "activates", -1: "represses", 0: "regulates"}
 
 
 def next_step(folder: RunFolder) -> str:

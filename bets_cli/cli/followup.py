@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from pydantic.fields import FieldInfo
 
-ROWS_SHOWN = 20
 # The data settings that have no bearing on a time course which is only read, not fitted.
 NOT_FOR_VALIDATION = (
     "permuted",
@@ -84,8 +83,8 @@ def enrich(
     }
     text = (
         f"Classes among {edges['regulator'].nunique():,} regulators, of {len(results.regulators):,} genes\n"
-        f"{as_text(tables['regulator_classes'], ROWS_SHOWN)}\n\n"
-        f"Classes among {len(edges):,} edges\n{as_text(tables['edge_classes'], ROWS_SHOWN)}\n\n"
+        f"{as_text(tables['regulator_classes'])}\n\n"
+        f"Classes among {len(edges):,} edges\n{as_text(tables['edge_classes'])}\n\n"
         "One-sided Fisher tests, adjusted by Benjamini-Hochberg. One hub makes many edges, so believe\n"
         "a pair of classes only where `edges` is also well above `expected_from_degrees`."
     )
@@ -217,6 +216,6 @@ def eqtl(
         f"in {cohort.dosages.shape[1]:,} samples.\n"
         f"At FDR {fdr:g}: {tests['significant'].sum():,} trans-eQTLs, "
         f"on {best['significant'].sum():,} edges.\n\n"
-        f"Each edge's best variant\n{as_text(best, ROWS_SHOWN)}"
+        f"Each edge's best variant\n{as_text(best)}"
     )
     _deliver({"tests": tests, "qq": found.quantiles}, out, as_json, text)

@@ -9,7 +9,6 @@ from bets_cli.cli.options import json_option, run_argument
 from bets_cli.cli.results import FILE, symbols_options, top_option
 from bets_cli.errors import InputError
 
-ROWS_SHOWN = 20
 MAX_DELAYS = 1000
 
 
@@ -95,6 +94,6 @@ def lags(
     known = table["lag"].dropna()
     spread = f" Their median lag is {known.median():.3g} time steps." if len(known) else ""
     click.echo(
-        f"{as_text(table, ROWS_SHOWN)}\n\nThe lag is determined for {len(known):,} of {len(table):,} edges."
+        f"{as_text(table)}\n\nThe lag is determined for {len(known):,} of {len(table):,} edges."
         f"{spread}\nWhere it is not (-), `peak_lag` is the best guess. The full table is in {out}"
     )

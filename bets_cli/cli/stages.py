@@ -1,6 +1,5 @@
 """The commands that each do one stage of a run."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -62,12 +61,12 @@ def fit_gene(run: Path, gene: str | None, config: Path | None, partition: Partit
         return
     if partition:
         raise InputError("--gene fits one gene, which cannot be shared out. Leave out --partition.")
-    from bets_cli.spreadsheet import write_tsv
+    from bets_cli.analysis.tables import as_tsv
     from bets_cli.workflow.one_gene import fit_one_gene
     from bets_cli.workflow.resolve import resolve_execution
 
     regulators = fit_one_gene(run, gene, resolve_execution(run, given(options), config))
-    write_tsv(regulators, sys.stdout)
+    click.echo("".join(as_tsv(regulators)), nl=False)
 
 
 @click.command(cls=ExecutingCommand)

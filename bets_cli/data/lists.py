@@ -6,15 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bets_cli.data.names import examples, match_names, plain, repeated
+from bets_cli.data.names import examples, plain, repeated
 from bets_cli.data.read.files import read_grid
 from bets_cli.data.read.grid import Grid
 from bets_cli.data.read.headings import GENE
-from bets_cli.data.read.numbers import holds_text, is_missing, is_number
-from bets_cli.data.read.text import read_text
+from bets_cli.data.read.numbers import is_missing, is_number
 from bets_cli.errors import InputError
-
-__all__ = ["match_names", "read_edge_list", "read_gene_list", "read_matrix", "read_text", "read_text_table"]
 
 LIST_HEADINGS = (*GENE, "regulator", "regulators", "target", "targets", "tfs", "transcriptionfactor")
 EDGE_HEADINGS = (
@@ -43,6 +40,7 @@ SIGNS = {
     **dict.fromkeys(["-", "\u2212", "-1", "-1.0", "repression", "represses", "repressor", "down"], -1),
     **dict.fromkeys(["inhibition", "inhibits", "negative"], -1),
 }
+RELATIONS = (*(word for word in SIGNS if not is_number(word)), "pd", "pp", "regulates", "interacts")
 UNSIGNED = ("", "?", "+-", "-+", "+/-", "unknown", "dual", "na")
 
 
@@ -72,10 +70,11 @@ def read_gene_list(path: Path) -> list[str]:
         names = grid.text(column)
     elif not len(grid.lines):
         names = grid.header
-    elif grid.header[0] == "" and len(grid.header) > 1 and not holds_text(grid.columns[0]):
-        names = grid.text(1)  # R numbers the rows
     else:
-        names = grid.headless().text(0)
+        grid = grid.headless()
+        labels = [name for name in grid.text(0) if name]
+        is_numbered = len(grid.header) > 1 and labels == [str(row + 1) for row in range(len(labels))]  # by R
+        names = grid.text(1)[-len(labels) :] if is_numbered else grid.text(0)
     if not any(names):
         raise InputError(f"{path} lists no genes. Write one name a line.")
     return list(dict.fromkeys(_unguarded(pd.Series([name for name in names if name]))))
@@ -117,14 +116,14 @@ def read_edge_list(path: Path) -> pd.DataFrame:
 
 def _by_position(grid: Grid) -> tuple[Grid, list[int], int | None, int | None]:
     """The rows of edges, and the columns of their ends, weights and signs, where no heading tells."""
+    if len(grid.header) == 3 and _is_relation(grid.headless().text(1)):
+        return grid.headless(), [0, 2], None, 1
     extra = range(2, min(len(grid.header), 4))
     numeric = [column for column in extra if _is_numeric(grid, column)]
     signed = [column for column in extra if column not in numeric and _is_signs(grid.text(column))]
     is_an_edge = not {*grid.text(0), *grid.text(1)}.isdisjoint(grid.header[:2])
     has_header = not is_an_edge and any(_is_heading(grid.header[column]) for column in numeric + signed)
     grid = grid if has_header and len(grid.lines) else grid.headless()
-    if len(grid.header) == 3 and not numeric and not signed and _is_relation(grid.text(1)):
-        return grid, [0, 2], None, 1
     return grid, [0, 1], next(iter(numeric), None), next(iter(signed + numeric[1:]), None)
 
 
@@ -143,7 +142,7 @@ def _is_signs(cells: list[str]) -> bool:
 
 def _is_relation(cells: list[str]) -> bool:
     """Cytoscape's SIF has the kind of edge between its ends."""
-    return all(cell.lower() in (*SIGNS, "pd", "pp", "regulates", "interacts") for cell in set(cells))
+    return all(cell.lower() in RELATIONS for cell in set(cells))
 
 
 def _unguarded(names: pd.Series) -> pd.Series:

@@ -38,11 +38,6 @@ def prepare(
     if len(given.genes) < 2:
         raise InputError(f"{given.source} has {counted(len(given.genes), 'usable gene')}. Give at least two.")
     transform = choose_transform(given, settings)
-    if transform.kind == "none":
-        reason = (
-            "as asked" if settings.transform == "none" else "since the values look logged or scaled already"
-        )
-        account.append(f"Transform: none, {reason}.")
     data = _adjusted(given, transform, settings, account)
     kept = choose_genes(given, data.values, transform, settings, account)
     del given  # a large table should not be held three times

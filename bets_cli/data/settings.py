@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -11,6 +11,7 @@ Merge = Literal["sum", "mean"]
 
 class DataSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    auto_takes_roots: ClassVar[bool] = True
 
     input: list[Path] = Field([], description="One table, one table a replicate, or a file that lists them.")
     worksheet: str | None = Field(None, description="The workbook's sheet that holds the expression table.")

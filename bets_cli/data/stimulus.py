@@ -25,7 +25,7 @@ FREE_VARIANCE = 1e4
 def resolve_stimulus(course: TimeCourse, setting: str) -> tuple[TimeCourse, str]:
     """Set each series' `stimulus` from "auto", "none" or "START:END", and say what was done."""
     if setting == "none":
-        return _without_stimulus(course), "No stimulus was modelled, as asked."
+        return _without_stimulus(course), "No stimulus was modelled."
     if setting != "auto":
         start, end = _parse_window(setting)
         stimulated = _with_window(course, start, end)

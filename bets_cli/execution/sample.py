@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bets_cli.methods.registry import METHODS, pipeline_of
+from bets_cli.methods.registry import method_of, pipeline_of
 from bets_cli.methods.study import Study
 from bets_cli.run.folder import RunFolder
 from bets_cli.run.pipeline import Pipeline
@@ -61,13 +61,13 @@ class Sample(Study):
         return {f"boot{batch.start}": batch for batch in self.batches}
 
     def pipeline(self) -> Pipeline:
-        pipeline = pipeline_of(METHODS[self.settings.method](self))
+        pipeline = pipeline_of(method_of(self.folder)(self))
         self.folder.manifest["stages"] = pipeline.plan()
         return pipeline
 
 
 def survey_run(folder: RunFolder) -> Survey:
-    method = METHODS[folder.settings["method"]]
+    method = method_of(folder)
     survey = Survey(folder, method.settings_model.model_validate(folder.settings))
     method(survey).stages()
     return survey

@@ -1,7 +1,6 @@
 """The last stage of every method: scores to the ranked edge table and the network."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,14 +12,12 @@ import pyarrow.parquet as pq
 from bets_cli.methods.scores import pair_lottery
 from bets_cli.methods.significance import FdrCurve, fdr_curve
 from bets_cli.methods.study import Study
-from bets_cli.run.atomic import atomic_path
-from bets_cli.run.folder import EDGES, FDR_CURVE, NETWORK, NULL_SCORES, SCORES
+from bets_cli.run.folder import FDR_CURVE, NULL_SCORES, SCORES
 from bets_cli.run.pipeline import Facts
-from bets_cli.run.shards import table_writer, write_table
-from bets_cli.spreadsheet import write_tsv
+from bets_cli.run.ranking import BATCH_ROWS, write_ranking
+from bets_cli.run.shards import write_table
 
 BAND_ROWS = 1_500_000  # sorted in memory at a time
-BATCH_ROWS = 250_000
 BOOKKEEPING = ("listed", "statistic")
 
 
@@ -30,32 +27,16 @@ def write_edges(study: Study, surrogates: int) -> Facts:
     null = (batch["statistic"].to_numpy() for batch in _batches(folder / NULL_SCORES, ["statistic"]))
     curve = fdr_curve(_column(folder / SCORES, "statistic"), null, surrogates, study.settings.q_value_rule)
     write_table(folder / FDR_CURVE, curve.sketch())
-    edges, ranked, threshold = 0, 0, np.inf
-    regulators: set[str] = set()
-    targets: set[str] = set()
-    with ExitStack() as files:
-        network_path = files.enter_context(atomic_path(folder / NETWORK))
-        network = files.enter_context(network_path.open("w", encoding="utf-8", newline=""))
-        writer = None
+    least = []
+
+    def listed_rows() -> Iterator[pa.Table]:
         for pairs in _best_first(study, bounds):
             rows = _edge_rows(study, pairs, curve)
-            significant = rows["significant"]
-            chosen = rows.filter(significant)
-            write_tsv(chosen.to_pandas(), network, header=writer is None)
-            writer = writer or files.enter_context(table_writer(folder / EDGES, rows.schema))
-            listed = rows.filter(pc.or_(pairs["listed"], significant))
-            writer.write_table(listed)
-            edges, ranked = edges + len(chosen), ranked + len(listed)
-            threshold = pairs["statistic"].filter(significant).to_numpy().min(initial=threshold)
-            regulators.update(pc.unique(chosen["regulator"]).to_pylist())
-            targets.update(pc.unique(chosen["target"]).to_pylist())
-    return {
-        "edges": edges,
-        "threshold": float(threshold) if edges else None,
-        "regulators": len(regulators),
-        "targets": len(targets),
-        "ranked_pairs": ranked,
-    }
+            least.append(pairs["statistic"].filter(rows["significant"]).to_numpy().min(initial=np.inf))
+            yield rows.filter(pc.or_(pairs["listed"], rows["significant"]))
+
+    found = write_ranking(folder, listed_rows())
+    return found | {"threshold": float(min(least)) if found["edges"] else None}
 
 
 def _batches(path: Path, columns: list[str]) -> Iterator[pa.RecordBatch]:

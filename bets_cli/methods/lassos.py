@@ -142,16 +142,15 @@ class Lasso(GrangerMethod[LassoSettings]):
         floor = f", above {settings.min_penalty:g} of the largest" if settings.min_penalty else ""
         origin = f"fixed at {settings.alpha:g}" if settings.alpha else f"chosen for each gene by BIC{floor}"
         repeated = f" The selection was repeated on {settings.bootstraps:,} bootstrap samples of the rows."
+        repeated = repeated if settings.bootstraps else ""
         return (
             f"Each z-scored gene was regressed on all regulators at up to {settings.lag} earlier time points "
             f"by {self.penalty_name}, with the penalty {origin}. Selected edges were ranked by the length of "
-            "their coefficients, and the others by the penalty at which they enter."
-            + repeated
-            * bool(settings.bootstraps)
+            f"their coefficients, and the others by the penalty at which they enter.{repeated}"
         )
 
     def select(self, problem: Regressions, counts: np.ndarray) -> Selection:
-        size, distinct, alpha = self.group_size, np.count_nonzero(counts), self.settings.alpha
+        size, distinct, alpha = self.group_size, int(np.count_nonzero(counts)), self.settings.alpha
         solver = GroupLasso(problem, size, self.weights(problem, counts), counts)
         largest = np.maximum(solver.largest_penalty, alpha or TINY)
         if alpha:

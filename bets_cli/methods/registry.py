@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from bets_cli.data.timecourse import Prepared
+from bets_cli.errors import InputError
 from bets_cli.methods.base import Method
 from bets_cli.methods.bets.method import Bets, Enet
 from bets_cli.methods.kinetic.method import Kinetic
@@ -33,8 +34,15 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
+def method_of(folder: RunFolder) -> type[Method]:
+    name = folder.settings["method"]
+    if name not in METHODS:
+        raise InputError(f"{folder.path} holds a {name}, which has no stages. Make it again to change it.")
+    return METHODS[name]
+
+
 def open_method(folder: RunFolder, data: Prepared | None = None) -> Method:
-    method = METHODS[folder.settings["method"]]
+    method = method_of(folder)
     return method(Study(folder, method.settings_model.model_validate(folder.settings), data))
 
 

@@ -25,8 +25,8 @@ LONGEST_DELAY = 3
 class WithPrior(Simulation):
     prior: pd.DataFrame = field(default_factory=pd.DataFrame)
 
-    def write(self, folder: Path) -> list[Path]:
-        files, path = super().write(folder), folder / "prior.tsv"
+    def _write_files(self, folder: Path) -> list[Path]:
+        files, path = super()._write_files(folder), folder / "prior.tsv"
         self.prior.assign(weight=1).to_csv(path, sep="\t", header=False, index=False)
         return [*files, path]
 

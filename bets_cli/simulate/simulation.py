@@ -1,12 +1,15 @@
 """What every simulator takes and gives, and the files that it is saved as."""
 
+import filecmp
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from bets_cli.data.timecourse import Series, TimeCourse
+from bets_cli.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,16 @@ class Simulation:
     counts: bool = False  # the values are read counts
 
     def write(self, folder: Path) -> list[Path]:
-        """Save the data and the truth, and return the files written."""
+        """Save the data and the truth, and return the files. They have names that real data have too."""
         folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".") as scratch:
+            drafts = self._write_files(Path(scratch))
+            for draft in drafts:
+                if (taken := folder / draft.name).exists() and not filecmp.cmp(draft, taken, shallow=False):
+                    raise InputError(f"{taken} exists and holds other data. Give --out a new folder.")
+            return [draft.replace(folder / draft.name) for draft in drafts]
+
+    def _write_files(self, folder: Path) -> list[Path]:
         expression, gold = folder / "expression.tsv", folder / "gold.tsv"
         values = self.course.stacked()
         samples = self._samples()

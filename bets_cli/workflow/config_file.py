@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from bets_cli.data.lists import read_text
+from bets_cli.data.read.text import read_text
 from bets_cli.errors import InputError
 
 MAX_BYTES = 128 * 1024

@@ -5,7 +5,7 @@ from pathlib import Path
 from bets_cli.data.timecourse import Prepared
 from bets_cli.errors import InputError
 from bets_cli.execution.settings import ExecutionSettings
-from bets_cli.methods.registry import METHODS, open_method, pipeline_of
+from bets_cli.methods.registry import method_of, open_method, pipeline_of
 from bets_cli.methods.settings import Settings
 from bets_cli.run.atomic import write_text
 from bets_cli.run.folder import CONFIG, RunFolder
@@ -60,7 +60,7 @@ def revise(
 
 def cut_again(run: Path, fdr: float) -> Pipeline:
     folder = RunFolder.open(run)
-    model = METHODS[folder.settings["method"]].settings_model
+    model = method_of(folder).settings_model
     settings = validate(model, [Layer(folder.settings), Layer({"fdr": fdr})])
     return revise(folder, settings, resolve_execution(run, {}))
 

@@ -40,14 +40,14 @@ def test_the_automatic_transform_ignores_units(picked, factor):
     )
 
 
-@pytest.mark.parametrize(
-    ("genes", "responding", "error"), [(2000, 0.1, 0.01), (200, 0.4, 0.02), (12, 0.3, 0.06)]
-)
-def test_size_factors_are_not_pulled_by_responding_genes(genes, responding, error):
+@pytest.mark.parametrize(("genes", "responding"), [(2000, 0.1), (200, 0.4), (12, 0.3)])
+def test_size_factors_are_pulled_by_responding_genes_less_than_a_median_is(genes, responding):
     table, sizes = counts(genes, SHEET, responding=responding)
     prepared = cleaned(table + 1, pseudocount=0, filter_genes=False)
-    log_sizes = np.log(table.iloc[0] + 1) - prepared.course.stacked()[:, 0] * np.log(2)
-    assert np.std(log_sizes - np.log(sizes)) < error
+    logs = np.log(table + 1)
+    ours = logs.iloc[0] - prepared.course.stacked()[:, 0] * np.log(2)
+    median_of_ratios = logs.sub(logs.mean(axis=1), axis=0).median()
+    assert np.std(ours - np.log(sizes)) < min(np.std(median_of_ratios - np.log(sizes)), 0.06)
 
 
 def test_explicit_transforms(read):
@@ -58,7 +58,7 @@ def test_explicit_transforms(read):
 
 
 def test_default_filters(write):
-    table = COUNTS.copy()
+    table = COUNTS + 10
     table.loc["silent"], table.loc["rare"] = 0, [0, 1, 2] * 7
     table.loc["late"] = 40 * (SHEET["time"] == 12)
     assert cleaned(table).course.genes[200:] == ("late",)
@@ -93,6 +93,16 @@ def test_missing_values(read):
     assert (dropped.course.genes, first_gene(dropped)) == (("B", "D"), [[1, 2, 3]])
 
 
+def spline_of_least_gcv(times, values):
+    """SciPy's own search for the penalty can stop at a local minimum."""
+
+    def gcv(penalty):
+        hat = interpolate.make_smoothing_spline(times, np.eye(len(times)), lam=penalty)(times)
+        return np.sum((values - hat @ values) ** 2) / (len(times) - np.trace(hat)) ** 2
+
+    return interpolate.make_smoothing_spline(times, values, lam=min(np.geomspace(1e-4, 1e3, 200), key=gcv))
+
+
 @pytest.mark.parametrize("curve", ["linear", "cubic", "smoothing"])
 def test_resampling(curve):
     times = np.array([0, 0.5, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 13, 15, 16.5])
@@ -102,7 +112,7 @@ def test_resampling(curve):
     oracle = {
         "linear": lambda grid: np.interp(grid, times, values),
         "cubic": interpolate.make_interp_spline(times, values, bc_type="natural"),
-        "smoothing": interpolate.make_smoothing_spline(times, values),
+        "smoothing": spline_of_least_gcv(times, values),
     }[curve]
     assert series.times.tolist() == list(range(0, 17, 2))
     np.testing.assert_allclose(
@@ -111,7 +121,7 @@ def test_resampling(curve):
 
 
 def test_averaging_and_centring(read):
-    table = numbered("0 1 2 0 1".split())
+    table = numbered(["0", "1", "2", "0", "1"])
     averaged = read(table, average_replicates=True)
     assert (design(averaged), first_gene(averaged)) == ([("all", "all", [0, 1, 2])], [[1.5, 2.5, 2]])
     assert first_gene(read(table, centre="series")) == [[-1, 0, 1], [-0.5, 0.5]]

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from bets_cli.data.lists import match_names, read_edge_list, read_gene_list, read_matrix, read_text_table
+from bets_cli.data.lists import read_edge_list, read_gene_list, read_matrix, read_text_table
+from bets_cli.data.names import match_names
 from bets_cli.errors import InputError
 
 

@@ -77,8 +77,9 @@ def test_genotypes_that_differ_in_letter_case_stay_apart(read):
 @pytest.mark.parametrize("control", ["untreated", "T0", ""])
 def test_a_shared_control(read, control):
     rows = [f"0,{control},1,0", f"0,{control},2,0", "1,dex,2,1", "1,dex,1,1", "1,lps,1,2"]
+    rows += ["2,dex,1,1", "2,dex,2,1"]
     prepared = with_sheet(read, "time,treatment,rep,stimulus", rows)
-    assert first_gene(prepared) == [[0, 3], [1, 2], [0, 4]]
+    assert first_gene(prepared) == [[0, 3, 5], [1, 2, 6], [0, 4]]
     assert prepared.course.series[2].stimulus.tolist() == [2, 2]
     assert says(prepared, "shared control")
 
@@ -101,7 +102,7 @@ def test_a_full_series_lends_its_start_only_if_it_is_a_control(read, first, seri
     [("bridge", [[5, 6, 7, 8]], 7), ("fill", [[5, 6, 6.5, 7, 8]], 8), ("split", [[5, 6], [7, 8]], 6)],
 )
 def test_holes(read, holes, series, rows):
-    prepared = read(numbered("0 1 2 3 4 0 1 3 4".split()), holes=holes)
+    prepared = read(numbered(["0", "1", "2", "3", "4", "0", "1", "3", "4"]), holes=holes)
     assert (first_gene(prepared)[1:], row_count(prepared.course, 1)) == (series, rows)
     assert says(prepared, "2 lacks 2")
 
@@ -125,6 +126,6 @@ def test_merging(read):
 
 
 def test_a_series_too_short_for_the_lag_is_dropped_aloud(read):
-    prepared = read(numbered("0 1 2 0 1".split()), lag=2)
+    prepared = read(numbered(["0", "1", "2", "0", "1"]), lag=2)
     assert first_gene(prepared) == [[0, 1, 2]]
     assert says(prepared, "too short for lag 2")

@@ -1,4 +1,4 @@
-"""What all the Granger methods must do, and the lassos, prior-driven ridge and the pairwise test one by one."""
+"""What all the Granger methods must do, and then each one but SWING."""
 
 import json
 
@@ -33,6 +33,8 @@ QUICK = {
 def test_edge_is_found_whatever_the_gene_order_and_blocks(method, monkeypatch):
     table = dream_table(delayed()).assign(G5=1.0)
     settings = {"method": method, "filter_genes": False, **QUICK[method]}
+    if method.startswith("swing"):  # a mean rank over lags buries an edge that has only one
+        settings["rank_by"] = "importance"
     edges = infer(table, **settings)
     best = edges.iloc[0]
     assert (best.regulator, best.target, best.lag) == ("G0", "G1", 2)

@@ -122,7 +122,8 @@ def test_ranks_estimated_from_some_targets_are_close(monkeypatch):
 
 def test_series_may_differ_in_length():
     table = dream_table(delayed()).drop(index=[13, 14, 15, 31])
-    assert tuple(infer(table, method="swing-plsr").iloc[0][["regulator", "target", "lag"]]) == ("G0", "G1", 2)
+    best = infer(table, method="swing-plsr", rank_by="importance").iloc[0]
+    assert (best.regulator, best.target, best.lag) == ("G0", "G1", 2)
 
 
 @pytest.mark.parametrize(

@@ -65,9 +65,7 @@ class Degrees:
     def __init__(self, results: Results, rows: pd.DataFrame) -> None:
         genes = results.genes
         self.hypotheses = 0 if results.summary["edges"] else min(HYPOTHESES, len(genes), len(rows))
-        self.by_sign = np.zeros(
-            (len(genes), 3), dtype=np.int64
-        )  # edges out: repressing, unsigned, activating
+        self.by_sign = np.zeros((len(genes), 3), dtype=np.int64)  # edges out, by sign + 1
         self.incoming = np.zeros(len(genes), dtype=np.int64)
         for batch in results.chosen(["regulator", "target", "sign"], top=self.hypotheses or None):
             np.add.at(self.by_sign, (positions(batch["regulator"], genes), batch["sign"].to_numpy() + 1), 1)
@@ -92,7 +90,7 @@ def _histogram(degrees: np.ndarray, title: str, unit: str) -> dict[str, Any]:
         bounds, across = starts.astype(np.float64), Axis(title, 1, starts[-1], log=True)
     else:
         starts = np.arange(1, max(most, 5) + 2)
-        bounds, across = starts - 0.5, Axis(title, 0.5, starts[-1] - 0.5, whole=True)
+        bounds, across = starts.astype(np.float64) - 0.5, Axis(title, 0.5, starts[-1] - 0.5, whole=True)
     counts, _ = np.histogram(degrees, starts)
     chart = Chart(title, across, Axis(unit, 0, counts.max() * 1.08, whole=True))
     for bar in np.flatnonzero(counts):

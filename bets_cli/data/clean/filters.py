@@ -11,6 +11,7 @@ from bets_cli.data.names import counted, examples, match_names
 from bets_cli.data.samples.labels import Arranged
 from bets_cli.data.settings import DataSettings
 from bets_cli.errors import InputError
+from bets_cli.statistics import benjamini_hochberg
 
 LEAST_COUNT = 5
 
@@ -70,7 +71,7 @@ def choose_genes(
         keep(change >= settings.min_change, f"changing by less than {settings.min_change:g} over time")
     if settings.change_fdr:
         passes = np.zeros_like(kept)
-        passes[kept] = _discoveries(_change_p_values(given, values[:, kept]), settings.change_fdr)
+        passes[kept] = benjamini_hochberg(_change_p_values(given, values[:, kept])) <= settings.change_fdr
         keep(passes, f"with no change over time at FDR {settings.change_fdr:g}")
     if settings.most_variable:
         variance = np.where(kept, values.var(axis=0), -1)
@@ -97,10 +98,3 @@ def _change_p_values(data: Arranged, values: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = (flat - noise).clip(min=0) / (points - conditions) / (noise / (len(values) - points))
     return np.nan_to_num(fdtrc(points - conditions, len(values) - points, ratio), nan=1)
-
-
-def _discoveries(p_values: np.ndarray, fdr: float) -> np.ndarray:
-    """Benjamini and Hochberg's rule."""
-    ordered = np.sort(p_values)
-    passing = ordered[ordered <= fdr * np.arange(1, len(ordered) + 1) / len(ordered)]
-    return p_values <= passing.max(initial=-1)

@@ -23,12 +23,15 @@ class Transform:
     kind: str
     offset: float = 0.0  # added before a log
     count: float | None = None  # one read, in the table's units, where values are whole numbers of it
+    why_none: str = "since the values look logged or scaled already"
 
 
 def choose_transform(data: Arranged, settings: DataSettings) -> Transform:
     kind: str = settings.transform
     lowest = data.values.min()
-    if kind == "none" or lowest == data.values.max():
+    if kind == "none":
+        return Transform("none", why_none="as asked")
+    if lowest == data.values.max():
         return Transform("none")
     survey = _survey(data.values)
     if not survey.size or lowest < -REAL_NEGATIVE * np.quantile(survey, 0.99):
@@ -42,6 +45,10 @@ def choose_transform(data: Arranged, settings: DataSettings) -> Transform:
     count = _one_count(survey)
     if kind == "auto":
         kind = _recognise(survey, data.samples["series"].to_numpy(), count is not None)
+        if kind == "sqrt" and not settings.auto_takes_roots:
+            return Transform(
+                "none", why_none="since this method takes abundances of narrow range as they are"
+            )
     offset = 0.0 if kind == "log" and lowest > 0 else OFFSET_SHARE * _typical_level(survey)
     if settings.pseudocount is not None:
         offset = settings.pseudocount
@@ -52,6 +59,7 @@ def choose_transform(data: Arranged, settings: DataSettings) -> Transform:
 
 def apply_transform(data: Arranged, transform: Transform, account: list[str]) -> Arranged:
     if transform.kind == "none":
+        account.append(f"Transform: none, {transform.why_none}.")
         return data
     values = np.maximum(data.values, 0)
     if negatives := np.count_nonzero(data.values < 0):

@@ -145,8 +145,8 @@ def _is_title(rows: list[Sequence[str]], gap: bool) -> bool:
     first, second, third = rows
     has_numbers = [any(map(is_number, row)) for row in (second, third)]
     is_shorter = filled(first) < filled(second)
-    if has_numbers == [False, True]:
-        return is_shorter or first[0].lstrip().startswith("#")
+    if has_numbers == [False, True] and (is_shorter or first[0].lstrip().startswith("#")):
+        return True
     is_phrase = filled(first) == 1 and " " in "".join(first).strip()
     return gap and (is_shorter or is_phrase) and not has_numbers[0]
 
@@ -167,7 +167,7 @@ def grid_under_header(
     source: str, top: Sequence[Sequence[str]], columns: list[pa.ChunkedArray], separator: str
 ) -> Grid:
     """`top` holds the file's rows down to the header."""
-    if not columns:
+    if not (columns and filled(top[-1])):
         return Grid(source, [], [], np.arange(0))
     header = [cell.strip() for cell in top[-1]]
     header[0] = header[0].lstrip("# ") if len(columns) > 1 else header[0]

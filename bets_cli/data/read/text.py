@@ -1,18 +1,21 @@
 """The text of the user's files."""
 
 import gzip
+import logging
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from bets_cli.errors import InputError
 
 MAX_BYTES = 4 * 2**30
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252"]  # where no byte-order mark names another
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every empty file
 
 
-def _read_bytes(path: Path) -> bytearray:
+def _read_bytes(path: Path) -> bytes:
     data = bytearray()
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
@@ -22,7 +25,7 @@ def _read_bytes(path: Path) -> bytearray:
                     raise InputError(
                         f"{path} holds more than the limit of 4 GiB. Leave out genes or samples."
                     )
-        return data
+        return bytes(data)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{path} is cut off, or is not a gzip file. Copy or download it again.") from None
     except OSError as error:
@@ -30,7 +33,7 @@ def _read_bytes(path: Path) -> bytearray:
 
 
 def read_text(path: Path) -> str:
-    match = from_bytes(_read_bytes(path), cp_isolation=ENCODINGS, threshold=10, enable_fallback=False).best()
-    if match is None or "\0" in str(match):
+    text = UnicodeDammit(_read_bytes(path), user_encodings=ENCODINGS).unicode_markup or ""
+    if "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as CSV or tab-separated text in UTF-8.")
-    return str(match)
+    return text

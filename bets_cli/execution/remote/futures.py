@@ -63,11 +63,8 @@ class DaskExecutor:
 
 
 def _raise_failure(future: Future, task: str) -> None:
-    if future.status in (
-        "finished",
-        "lost",
-        "pending",
-    ):  # the last two: its worker died after it had finished
+    # Lost or pending, its worker died after it had finished.
+    if future.status in ("finished", "lost", "pending"):
         return
     try:
         future.result()

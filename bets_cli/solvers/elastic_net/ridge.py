@@ -56,9 +56,8 @@ class _Ridge:
             [products, np.concatenate([products[:, lags:].mT, -hidden_a], axis=1)], axis=2
         )
         system[:, :lags, :lags] += (0.0 if batch.free_own else l2) * np.eye(lags)
-        system[:, :lags, :lags] *= 1 + 1e-15 * np.eye(
-            lags
-        )  # lest a penalty lost in rounding leave it singular
+        # A penalty that is lost in rounding would leave it singular.
+        system[:, :lags, :lags] *= 1 + 1e-15 * np.eye(lags)
         used = np.hstack([_independent(self.own) | (not batch.free_own), self.hides])
         self.system = np.where(used[:, :, None] & used[:, None], system, np.eye(used.shape[1]))
         self.borders *= used[:, :, None]

@@ -8,9 +8,8 @@ quicker to compare all pairs of rows, in 16 columns at once, than to sort.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 
-from bets_cli.solvers.elastic_net.simd import BYTES, inner, item, load, padded, splat, store
+from bets_cli.solvers.elastic_net.simd import BYTES, inner, intrinsic, item, load, padded, splat, store
 
 LANES = BYTES // 4  # of float32
 SCAN_COST = 3  # of one row in a scan, against one pair of rows in a vector

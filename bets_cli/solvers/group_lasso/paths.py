@@ -8,7 +8,7 @@ only when it reaches the penalty.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,7 +109,7 @@ def _paths(data: _Data, work: WorkingSet, given: tuple, most_groups: int, out: t
         copy(data.previous, response, width)
         for group in range(len(data.bounds)):
             data.bounds[group] = pulls[target, group]
-        slots = np.int64(0)
+        slots: Any = np.int64(0)  # a literal would compile the callees twice
         for step in range(penalties.shape[1]):
             slots = _fit(data, work, slots, weights[target], penalties[target, step], response, residual)
             if slots < 0:
@@ -225,7 +225,8 @@ def _admit(data: _Data, work: WorkingSet, slot: int, group: int, weight: float, 
 
 @inner
 def _drop_zero_slots(data: _Data, work: WorkingSet, slots: int, residual: np.ndarray) -> int:
-    size, kept = work.size, np.int64(0)
+    size = work.size
+    kept: Any = np.int64(0)
     for slot in range(slots):
         if norm(work.beta, slot * size, size) == 0:
             data.bounds[work.groups[slot]] = norm(work.pull, slot * size, size)

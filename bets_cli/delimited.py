@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bets_cli.spreadsheet import FORMULA_START
+FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -32,7 +32,7 @@ def quoted(names: Iterable[str], separator: str = "\t") -> pa.Array:
 
 
 def spreadsheet_lines(table: pa.Table) -> str:
-    """The rows as `network.tsv` spells them: no text can run as a formula."""
+    """Tab-separated rows, with an apostrophe before any text that a spreadsheet would evaluate."""
     return lines(map(_spreadsheet_cells, table.columns))
 
 

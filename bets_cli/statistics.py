@@ -1,12 +1,13 @@
-"""The small pieces of statistics that the follow-up analyses share."""
+"""The small pieces of statistics that filters and analyses share."""
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtr
 
 
 def t_test(t: ArrayLike, freedom: ArrayLike) -> np.ndarray:
     """Two-sided p-values."""
+    from scipy.special import stdtr
+
     return 2 * stdtr(freedom, -np.abs(t))
 
 
