@@ -11,6 +11,7 @@ from bets_cli.data.design import row_count
 from bets_cli.errors import InputError
 from bets_cli.methods.base import Method
 from bets_cli.methods.kinetic.model import Edges
+from bets_cli.methods.kinetic.rivals import discount_scores
 from bets_cli.methods.kinetic.rounds import Rounds
 from bets_cli.methods.kinetic.settings import KineticSettings
 from bets_cli.methods.scores import best_scores, join_scores
@@ -19,7 +20,6 @@ from bets_cli.methods.study import Study
 from bets_cli.run.pipeline import Facts, Stage
 
 FEWEST_ROWS = 6
-RIVAL_DISCOUNT = 0.1
 INTERVAL_WIDTH = 1.96  # standard deviations on each side, for 95%
 LIKELY = 0.5
 LARGEST_GAP = 0.3  # between the two chains' probabilities of one edge
@@ -73,28 +73,20 @@ class Kinetic(Method[KineticSettings]):
             [fit.conclude(sweeps, self.rounds.random(number, k, fit.gene)) for k, fit in enumerate(fits)]
             for fits in self.rounds.fits(number, block)
         ]
-        strongest = np.array([[edges.log_odds.max(initial=-np.inf) for edges in own] for own in by_target])
+        scores = [discount_scores([edges.log_odds for edges in own]) for own in by_target]
         return join_scores(
-            self._scores(dataset, block, edges, np.delete(strongest, dataset, axis=1).max(axis=1))
-            for dataset, edges in enumerate(zip(*by_target, strict=True))
+            self._scores(k, block, [own[k] for own in by_target], np.concatenate([own[k] for own in scores]))
+            for k in self.study.datasets
         )
 
-    def _scores(self, dataset: int, block: str, found: tuple[Edges, ...], rival: np.ndarray) -> pa.Table:
-        """`rival` is each target's best log odds on any other dataset.
-
-        A target that other datasets explain too is one where chance findings come easily, or where true
-        regulators would have crowded them out, so its evidence is discounted. All datasets are treated
-        alike, which keeps them comparable when there are no edges.
-        """
+    def _scores(self, dataset: int, block: str, found: list[Edges], score: np.ndarray) -> pa.Table:
         study, targets = self.study, self.rounds.blocks[block]
         rows = np.repeat(np.arange(len(targets)), [len(edges.regulators) for edges in found])
 
         def joined(name: str) -> np.ndarray:
             return np.concatenate([getattr(edges, name) for edges in found], axis=-1)
 
-        log_odds = joined("log_odds")
-        discounted = log_odds / (1 + RIVAL_DISCOUNT * np.logaddexp(0, rival[rows]))
-        columns = {"score": np.minimum(log_odds, discounted), "present": np.ones(len(rows), dtype=bool)}
+        columns = {"score": score, "present": np.ones(len(rows), dtype=bool)}
         if dataset == 0:
             coefficient, margin, chains = (
                 joined("coefficient"),

@@ -1,7 +1,7 @@
 """The rounds of learning: each samples every target, and then pools what they showed."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from bets_cli.methods.kinetic.beliefs import RATE_LEVELS, Beliefs, Lesson
 from bets_cli.methods.kinetic.model import Model, TargetFit
+from bets_cli.methods.kinetic.rivals import discount_testimony
 from bets_cli.methods.kinetic.sample_noise import shares_sample_noise
 from bets_cli.methods.kinetic.settings import KineticSettings
 from bets_cli.methods.kinetic.terms import Regulators, Targets
@@ -107,13 +108,16 @@ class Rounds:
         }
 
     def _learn(self, number: int, block: str) -> pa.Table:
-        return _table(
-            [
-                fit.learn(self.random(number, dataset, fit.gene))
-                for fits in self.fits(number, block)
-                for dataset, fit in enumerate(fits)
-            ]
+        return _table([lesson for fits in self.fits(number, block) for lesson in self._teach(number, fits)])
+
+    def _teach(self, number: int, fits: list[TargetFit]) -> list[Lesson]:
+        """One target's lesson from each dataset."""
+        lessons = [fit.learn(self.random(number, dataset, fit.gene)) for dataset, fit in enumerate(fits)]
+        testimony = discount_testimony(
+            [lesson.evidence for lesson in lessons],
+            [lesson.evidence + fit.prior for lesson, fit in zip(lessons, fits, strict=True)],
         )
+        return [replace(lesson, evidence=told) for lesson, told in zip(lessons, testimony, strict=True)]
 
     def _lessons(self, number: int, block: str) -> list[list[Lesson]]:
         """By target, then by dataset."""
