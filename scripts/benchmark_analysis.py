@@ -9,9 +9,6 @@ them. A statsmodels loop is timed on its first fits and scaled to all of them.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -26,6 +23,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import statsmodels.api as sm
 from click.testing import CliRunner
+from measuring import python
 from scipy.stats import fisher_exact
 from sklearn import metrics
 from threadpoolctl import threadpool_limits
@@ -43,7 +41,6 @@ SIZES = {"100 genes": (100, 99, 200), "2,768 genes": (2768, 200, 32_000)}  # gen
 LOOP_FITS = 3000
 PEOPLE, COVARIATES, VARIANTS_A_GENE, PERMUTATIONS = 278, 20, 10, 100
 ENDS = ["regulator", "target"]
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 IMPORTS = {
     "statsmodels loop": "statsmodels.api",
     "scikit-learn": "sklearn.metrics",
@@ -219,7 +216,7 @@ def compare(data: Path, folder: Path) -> None:
         ]
         for name, arguments, alternative, script in cases:
             ours = min(seconds(partial(bets, *arguments)) for _ in tries)
-            whole_command = fresh_python("-m", "bets_cli", *arguments)[0]
+            whole_command = python("-m", "bets_cli", *arguments).cpu
             against = " | | "
             if script:
                 theirs = min(seconds(script) for _ in tries)
@@ -228,29 +225,21 @@ def compare(data: Path, folder: Path) -> None:
             print(f"| `{name}` | {size} | {whole_command:.2f} | {against} |", flush=True)
 
 
-def fresh_python(*arguments: object) -> tuple[float, float]:
-    """The CPU seconds and peak MiB of a new process."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | ONE_THREAD, **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, arguments
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 @cache
 def start_up(alternative: str) -> float:
-    return fresh_python("-c", f"import pandas, pyarrow.parquet, {IMPORTS[alternative]}")[0]
+    return python("-c", f"import pandas, pyarrow.parquet, {IMPORTS[alternative]}").cpu
 
 
 def measure_genome(run: Path) -> None:
-    fresh_python(__file__, run, "--write-genome")  # not here, as a child inherits this process's peak
-    print("| Command, on 20,000 genes and 20 million pairs | CPU seconds | Peak MiB |\n|---|---|---|")
+    python(__file__, run, "--write-genome")  # not here, as a child inherits this process's peak
+    print("| Command, on 20,000 genes and 20 million pairs | CPU seconds | GiB |\n|---|---|---|")
     for name, *options in [
         ["report"],
         ["evaluate", "--gold", run / "gold.tsv"],
         ["export", "--out", run / "out"],
     ]:
-        print("| `{}` | {:.1f} | {:.0f} |".format(name, *fresh_python("-m", "bets_cli", name, run, *options)))
+        usage = python("-m", "bets_cli", name, run, *options)
+        print(f"| `{name}` | {usage.cpu:.1f} | {usage.gib:.2f} |")
 
 
 def main() -> None:

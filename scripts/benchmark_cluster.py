@@ -8,14 +8,13 @@ the estimate is compared with the CPU time in its summary. Needs two idle cores.
 
 import argparse
 import json
-import resource
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from math import ceil
 from pathlib import Path
+
+from measuring import bets, print_rows
 
 from bets_cli.execution.executor import open_executor
 from bets_cli.execution.settings import ExecutionSettings
@@ -30,23 +29,9 @@ PROJECTED_CORES = 1000
 BOOTSTRAPS = 1000
 
 
-def bets(*arguments: object) -> str:
-    command = [sys.executable, "-m", "bets_cli", *map(str, arguments)]
-    return subprocess.run(
-        command, check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ).stdout
-
-
-def wall_seconds(*arguments: object) -> float:
-    start = time.perf_counter()
-    bets(*arguments)
-    return time.perf_counter() - start
-
-
 def table(title: str, header: list[str], rows: list[list[str]]) -> None:
     print(f"\n{title}\n")
-    for row in [header, ["---"] * len(header), *rows]:
-        print(f"| {' | '.join(row)} |", flush=True)
+    print_rows(dict(zip(header, row, strict=True)) for row in rows)
 
 
 def compare_executors(data: Path, run: Path, bootstraps: int) -> None:
@@ -61,7 +46,7 @@ def compare_executors(data: Path, run: Path, bootstraps: int) -> None:
     }.items():
         shutil.rmtree(run / "shards/bootstrap", ignore_errors=True)
         (run / "stages/bootstrap.json").unlink(missing_ok=True)
-        seconds[name] = wall_seconds("bootstrap", run, *options)
+        seconds[name] = bets("bootstrap", run, *options).wall
     one, two, _ = seconds.values()
     table(
         f"The whole `bets bootstrap` command, start-up included, on A549 with {bootstraps} bootstraps:",
@@ -86,9 +71,8 @@ def check_estimates(finished: list[Path], scratch: Path) -> None:
     for index, run in enumerate(finished):
         fresh = scratch / f"fresh{index}"
         bets("preprocess", "--config", run / CONFIG, "--out", fresh)
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        estimated = json.loads(bets("estimate", fresh, "--json"))["cpu_seconds"]
-        cost = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+        usage = bets("estimate", fresh, "--json")
+        estimated, cost = json.loads(usage.output)["cpu_seconds"], usage.cpu
         real = sum(json.loads((run / SUMMARY).read_bytes())["cpu_seconds"].values())
         rows.append(
             [run.name, f"{real:.1f} s", f"{estimated:.1f} s", f"{estimated / real:.2f}", f"{cost:.1f} s"]
@@ -107,7 +91,7 @@ def project(scratch: Path, per_task: float, bootstraps: int) -> None:
         bets("preprocess", scratch / "genome/expression.tsv", "--out", run, "--bootstraps", count)
     planned = open_pipeline(runs[BOOTSTRAPS]).folder
     rows, total = [], 0.0
-    for stage in json.loads(bets("estimate", runs[bootstraps], "--json"))["stages"]:
+    for stage in json.loads(bets("estimate", runs[bootstraps], "--json").output)["stages"]:
         tasks = len(planned.tasks(stage["name"]))
         work = (
             stage["tasks"]

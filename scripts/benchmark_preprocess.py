@@ -6,14 +6,12 @@ DATA holds `as-saved/`. The large tables, of 500 samples, are generated in the t
 """
 
 import argparse
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from measuring import bets, python
 
 PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1], index_col=0).to_parquet(sys.argv[2])"
 CONDITIONS, REPLICATES, TIMES = 5, 4, 25
@@ -37,26 +35,13 @@ def write_tables(folder: Path, genes: int) -> None:
         csv.write_csv(pa.table([names, *values], ["gene", *sheet["sample"]]), folder / f"{name}.csv")
 
 
-def measure(*arguments: object) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak GiB of a new Python process."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(command)}")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
-
-
 def compare(title: str, table: Path, sheet: Path, folder: Path, repeats: int) -> None:
     ours, theirs = [], []
     for _ in range(repeats):
-        ours.append(
-            measure("-m", "bets_cli", "preprocess", table, "--samples", sheet, "--out", folder / "run")
-        )
+        ours.append(bets("preprocess", table, "--samples", sheet, "--out", folder / "run"))
         shutil.rmtree(folder / "run")
-        theirs.append(measure("-c", PANDAS, table, folder / "pandas.parquet"))
-    (wall, cpu, memory), (pandas_wall, pandas_cpu, _) = min(ours), min(theirs)
+        theirs.append(python("-c", PANDAS, table, folder / "pandas.parquet"))
+    (wall, cpu, memory, _), (pandas_wall, pandas_cpu, *_) = min(ours), min(theirs)
     print(
         f"| {title} | {table.stat().st_size / 1e6:.1f} MB | {wall:.1f} s | {wall / pandas_wall:.2f} "
         f"| {cpu / pandas_cpu:.2f} | {memory:.2f} GiB |",

@@ -10,19 +10,16 @@ of each bootstrap and the edge-FDR rule.
 import argparse
 import multiprocessing
 import os
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import celer
 import numpy as np
+from measuring import ONE_THREAD, bets, seconds
 from sklearn.linear_model import ElasticNet, Lasso, Ridge
 from threadpoolctl import threadpool_limits
 
@@ -47,24 +44,10 @@ def elastic_net(alpha: float, ratio: float) -> Penalty:
     return Penalty(alpha * ratio, alpha * (1 - ratio))
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
-def command(*arguments: object) -> float:
-    """Run `bets`, and return its CPU time."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-m", "bets_cli", *map(str, arguments)], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def prepare(table: Path, scratch: Path, *options: object) -> tuple[Path, Design]:
     run = Path(tempfile.mkdtemp(dir=scratch)) / "run"
-    command("preprocess", table, "--out", run, *options)
-    command("permute", run)
+    bets("preprocess", table, "--out", run, *options)
+    bets("permute", run)
     return run, cast(Enet, open_method(RunFolder.open(run))).design
 
 
@@ -132,7 +115,7 @@ def commands(data: Path, scratch: Path) -> Rows:
     def stages(*options: object) -> tuple[float, float]:
         run = prepare(table, scratch, "--targets", targets, "--bootstraps", BOOTSTRAPS, *options)[0]
         tune, _, bootstrap = (
-            command(name, run, "--workers", 1) for name in ("tune", "fit-gene", "bootstrap")
+            bets(name, run, "--workers", 1).cpu for name in ("tune", "fit-gene", "bootstrap")
         )
         return tune, bootstrap
 
@@ -152,7 +135,7 @@ def commands(data: Path, scratch: Path) -> Rows:
     )
 
     thousand = paper * 1000 / BOOTSTRAPS
-    tuning = command("tune", prepare(table, scratch, "--targets", targets, *PAPER)[0], "--workers", 1)
+    tuning = bets("tune", prepare(table, scratch, "--targets", targets, *PAPER)[0], "--workers", 1).cpu
     yield (
         f"`bets tune`, 25 points, {len(genes)} targets",
         f"{tuning:.1f} s",
@@ -251,7 +234,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("sections", nargs="*", default=list(SECTIONS))
     arguments = parser.parse_args()
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(ONE_THREAD)
     warnings.filterwarnings("ignore", message="Objective did not converge")
     use_every_kernel()
     print("| Measured | CPU time | Ratio |\n| --- | --- | --- |")

@@ -16,6 +16,7 @@ from pathlib import Path
 import click
 import numpy as np
 import pandas as pd
+from measuring import print_rows
 
 from bets_cli import infer
 from bets_cli.analysis.evaluate import evaluate
@@ -165,13 +166,6 @@ def summarise(scores):
 
 def share(part, whole):
     return f"{part / whole:.0%}" if whole else ""
-
-
-def print_rows(rows):
-    for index, row in enumerate(rows):
-        if index == 0:
-            print(f"| {' | '.join(map(str, row))} |\n{'|---' * len(row)}|")
-        print(f"| {' | '.join(map(str, row.values()))} |", flush=True)
 
 
 if __name__ == "__main__":

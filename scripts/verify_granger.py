@@ -12,7 +12,8 @@ from pathlib import Path
 import click
 import numpy as np
 import pandas as pd
-from verify import first_seed_option, gold_of, long_table, print_rows, settings_option
+from measuring import print_rows
+from verify import first_seed_option, gold_of, long_table, settings_option
 
 from bets_cli import infer
 from bets_cli.analysis.evaluate import evaluate

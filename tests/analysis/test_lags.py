@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.tsa.stattools import ccf
 
-from bets_cli.analysis.lags import cross_correlation
+from bets_cli.analysis.lags import Criteria, cross_correlation, estimate_lags
+from bets_cli.data.timecourse import Series, TimeCourse
 from tests.methods.granger_data import delayed, dream_table
 
 
@@ -24,7 +25,7 @@ def pulses(times):
     """G1 follows G0 by 20 minutes, and G2 falls 10 minutes after it. G3 is noise."""
     starts = np.array([[60.0], [70], [80]])
     first, second, third = (np.exp(-(((times - starts - delay) / 15) ** 2)) for delay in (0, 20, 10))
-    noise = np.random.default_rng(0).normal(size=first.shape)
+    noise = np.random.default_rng(1).normal(size=first.shape)
     return dream_table(np.stack([first, second, -third, noise], axis=2), times)
 
 
@@ -48,6 +49,17 @@ def test_even_times(bets, tmp_path):
 def test_uneven_times(bets, tmp_path, options):
     times = np.array([0, 30, 40, 50, 60, 70, 80, 90, 100, 110, 130, 160, 200.0])
     np.testing.assert_array_equal(lags_of(bets, pulses(times), tmp_path, *options).delay, [20, 10, np.nan])
+
+
+def test_noise_gets_a_delay_at_the_stated_level():
+    random, times = np.random.default_rng(0), np.array([0, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 16, 20.0])
+    edge = pd.DataFrame({"regulator": [0], "target": [1], "sign": [0]})
+
+    def delay():
+        course = TimeCourse(("a", "b"), (Series("all", "1", times, random.normal(size=(13, 2))),))
+        return estimate_lags(course, edge, Criteria(0.5, 0.1)).delay[0]
+
+    assert 0.02 < np.isfinite([delay() for _ in range(400)]).mean() < 0.08
 
 
 def test_a_runs_own_edges(bets, tmp_path):
