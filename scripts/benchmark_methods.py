@@ -9,6 +9,7 @@ default three surrogates, and the forests have none.
 """
 
 import argparse
+import json
 import tempfile
 import warnings
 from functools import partial
@@ -26,7 +27,7 @@ from threadpoolctl import threadpool_limits
 from bets_cli import infer
 from bets_cli.methods.registry import open_method
 from bets_cli.methods.swing.learners import PENALTIES
-from bets_cli.run.folder import RunFolder
+from bets_cli.run.folder import SUMMARY, RunFolder
 from bets_cli.simulate.kinds import simulate
 
 TARGETS = 4
@@ -130,13 +131,10 @@ def compare(name, size, table, settings, scratch):
     method = open_method(RunFolder.open(run))
     targets = method.study.targets
     library, each = ROUTES[name](method, targets[np.linspace(0, len(targets) - 1, TARGETS).astype(int)])
-    ratio = each * len(targets) / ours
-    return {
-        "Method": name,
-        "Data": size,
-        "CPU s": f"{ours:.2f}",
-        "Library": library,
-        "Ratio": f"{ratio:.1f}x",
+    stages = sum(json.loads((run / SUMMARY).read_text())["cpu_seconds"].values())
+    return {"Method": name, "Data": size, "CPU s": f"{ours:.1f}", "Library": library} | {
+        heading: f"{each * len(targets) / time:.1f}x"
+        for heading, time in {"Ratio": ours, "Without reading": stages}.items()
     }
 
 
@@ -161,8 +159,10 @@ def main():
 
 
 def wide_swing(method, size):
-    """Four windows and not twenty, to keep the benchmark short."""
-    return {"window": 40} if method.startswith("swing") and size != "DREAM4" else {}
+    """Four windows and five bootstraps, to keep the benchmark short."""
+    if size == "DREAM4" or not method.startswith("swing"):
+        return {}
+    return {"window": 40} | ({"bootstraps": 5} if method == "swing-lasso" else {})
 
 
 if __name__ == "__main__":

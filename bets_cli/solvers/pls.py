@@ -19,16 +19,20 @@ def importances(problem: Regressions, components: int) -> tuple[np.ndarray, np.n
     )
     own, rest, width = own.T, rest.T, shared.shape[1]
     allowed = allowed_columns(problem)
-    squares, coefficients = np.zeros((2, *allowed.shape))
-    earlier: list[tuple[np.ndarray, np.ndarray]] = []  # unit scores, and the coefficients that make them
+    weights = np.empty((len(rest), components, allowed.shape[1]))
+    loadings, mixture = np.zeros((2, len(rest), components))
+    earlier: list[tuple[np.ndarray, np.ndarray]] = []  # unit scores, and the mix of weights that makes them
     for component in range(components):
-        weights = np.hstack([rest @ shared, np.vecdot(own, rest[:, None])]) * allowed
-        length = np.linalg.norm(weights, axis=1, keepdims=True)
+        weight = weights[:, component]
+        np.matmul(rest, shared, out=weight[:, :width])
+        weight[:, width:] = np.vecdot(own, rest[:, None])
+        weight *= allowed
+        length = np.sqrt(np.vecdot(weight, weight))[:, None]
         if component == 0:
             floor = EXHAUSTED * length
-        weights /= np.where(length > floor, length, np.inf)
-        score = weights[:, :width] @ shared.T + (weights[:, None, width:] @ own)[:, 0]
-        recipe = weights.copy()
+        weight /= np.where(length > floor, length, np.inf)
+        score = weight[:, :width] @ shared.T + (weight[:, None, width:] @ own)[:, 0]
+        recipe = np.tile(np.eye(components)[component], (len(rest), 1))
         for earlier_score, earlier_recipe in earlier:
             overlap = np.vecdot(score, earlier_score)[:, None]
             score -= overlap * earlier_score
@@ -37,10 +41,11 @@ def importances(problem: Regressions, components: int) -> tuple[np.ndarray, np.n
         size[size == 0] = np.inf
         score, recipe = score / size, recipe / size
         earlier.append((score, recipe))
-        loading = np.vecdot(rest, score)[:, None]
-        rest = rest - loading * score
-        coefficients += loading * recipe
-        squares += (loading * weights) ** 2
+        loadings[:, component] = np.vecdot(rest, score)
+        rest = rest - loadings[:, [component]] * score
+        mixture += loadings[:, [component]] * recipe
+    coefficients = (mixture[:, None] @ weights)[:, 0]
+    squares = (loadings[:, None] ** 2 @ np.square(weights, out=weights))[:, 0]
     explained = squares.sum(axis=1, keepdims=True)
     squares *= allowed.sum(axis=1, keepdims=True) / np.where(explained > 0, explained, np.inf)
     return np.sqrt(squares), coefficients
