@@ -119,7 +119,7 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("finished", type=Path, nargs="*")
-    parser.add_argument("--bootstraps", type=int, default=20, help="for the executors and the projection")
+    parser.add_argument("--bootstraps", type=int, default=125, help="for the executors and the projection")
     parser.add_argument("--only", choices=["executors", "estimate"], help="executors includes the projection")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

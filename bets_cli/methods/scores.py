@@ -31,23 +31,27 @@ def best_scores(
     are left out, and rank last. The real dataset needs the columns `lag` and `coefficient` (NaN if the
     method has none). Optional columns:
 
+    - `regulator`: each entry's gene, where rows hold only some regulators; all arrays then have its shape.
     - `statistic`: what is compared with the surrogates, where that is not the score (ranks cannot be).
     - `sign`: where it is not the coefficient's.
     - `detail_*`: kept in `scores.parquet` only. Any other column goes into the edge table.
     """
-    keep = study.regulators != targets[:, None]
+    regulators = np.broadcast_to(columns.pop("regulator", study.regulators).astype(np.int32), score.shape)
+    keep = regulators != targets[:, None]
     if present is not None:
         keep &= present
     limit = max(MIN_CANDIDATES, study.settings.top_regulators)
     if score.shape[1] > limit:
-        keep &= _among_best(study, targets, np.where(keep, score, -np.inf), limit)
+        keep &= _among_best(study, regulators, targets, np.where(keep, score, -np.inf), limit)
     columns.setdefault("statistic", score)
     if dataset > 0:
         columns = {"statistic": columns["statistic"]}
     else:
-        listed = _among_best(study, targets, np.where(keep, score, -np.inf), study.settings.top_regulators)
+        listed = _among_best(
+            study, regulators, targets, np.where(keep, score, -np.inf), study.settings.top_regulators
+        )
         columns = {
-            "regulator": np.broadcast_to(study.regulators.astype(np.int32), keep.shape),
+            "regulator": regulators,
             "target": np.broadcast_to(targets.astype(np.int32)[:, None], keep.shape),
             "score": score,
             "listed": listed,
@@ -72,14 +76,16 @@ def pair_lottery(study: Study, regulators: np.ndarray, targets: np.ndarray) -> n
     return (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
 
 
-def _among_best(study: Study, targets: np.ndarray, score: np.ndarray, limit: int) -> np.ndarray:
+def _among_best(
+    study: Study, regulators: np.ndarray, targets: np.ndarray, score: np.ndarray, limit: int
+) -> np.ndarray:
     if score.shape[1] <= limit:
         return np.ones(score.shape, dtype=bool)
     last = np.partition(score, -limit, axis=1)[:, -limit, None]
     best = score >= last
     for row in np.flatnonzero((best.sum(axis=1) > limit) & np.isfinite(last[:, 0])):
         tied = np.flatnonzero(score[row] == last[row])
-        lottery = pair_lottery(study, study.regulators[tied], targets[row : row + 1])
+        lottery = pair_lottery(study, regulators[row, tied], targets[row : row + 1])
         best[row, tied[np.argsort(lottery)[: best[row].sum() - limit]]] = False
     return best
 

@@ -53,12 +53,15 @@ class Enet(Method[EnetSettings]):
 
     def scores(self) -> Iterator[pa.Table]:
         for key, targets in self.blocks.items():
-            sums = add_shards(self.design, targets, [self.study.shard("fit-gene", key)])
-            for contest, dataset in enumerate(self.design.contests):
-                lag, weight = _strongest_lag(sums.total[contest])
+            shards = partial(self._shards, "fit-gene", [key])
+            for dataset, sums in zip(
+                self.design.contests, add_shards(self.design, targets, shards), strict=True
+            ):
+                lag, weight = _strongest_lag(sums.total)
                 columns = {
+                    "regulator": sums.regulators,
                     "lag": lag + 1,
-                    "coefficient": weight * self.design.units(targets),
+                    "coefficient": weight * self.design.units(targets, sums.regulators),
                     "selected": weight != 0,
                 }
                 if self.settings.q_value_rule == "paper":  # the paper reports all that pass the edge FDR
@@ -70,13 +73,15 @@ class Enet(Method[EnetSettings]):
     def regulators_of(self, gene: int) -> pd.DataFrame:
         """The coefficients of one gene's fit that pass the edge FDR, strongest first."""
         targets, genes = np.array([gene]), self.study.course.genes
-        weights = add_shards(self.design, targets, [self._fit_once(targets)]).total[0, 0]
-        lags, columns = np.unravel_index(np.argsort(-np.abs(weights), axis=None), weights.shape)
+        shard = self._fit_once(targets)
+        sums = add_shards(self.design, targets, lambda: [shard])[0]
+        weights = sums.total[0]
+        lags, places = np.unravel_index(np.argsort(-np.abs(weights), axis=None), weights.shape)
         edges = {
-            "regulator": [genes[regulator] for regulator in self.study.regulators[columns]],
+            "regulator": [genes[regulator] for regulator in sums.regulators[0, places]],
             "target": genes[gene],
             "lag": lags + 1,
-            "coefficient": (weights * self.design.units(targets))[lags, columns],
+            "coefficient": (weights * self.design.units(targets, sums.regulators))[lags, places],
         }
         return pd.DataFrame(edges).head(np.count_nonzero(weights))
 
@@ -90,6 +95,9 @@ class Enet(Method[EnetSettings]):
             f"Coefficients were kept at an edge FDR of {settings.edge_fdr:g} against a fit to surrogate "
             "regulators."
         )
+
+    def _shards(self, stage: str, tasks: list[str]) -> Iterator[pa.Table]:
+        return (self.study.shard(stage, task) for task in tasks)
 
     def _fit_once(self, targets: np.ndarray) -> pa.Table:
         return tally_shard(
@@ -119,10 +127,11 @@ class Bets(Enet):
 
     def scores(self) -> Iterator[pa.Table]:
         for block, targets in self.blocks.items():
-            shards = (self.study.shard("bootstrap", f"{block}-{batch}") for batch in self.batches)
-            sums = add_shards(self.design, targets, shards)
-            for contest, dataset in enumerate(self.design.contests):
-                yield self._frequencies(sums, contest, dataset, targets)
+            shards = partial(self._shards, "bootstrap", [f"{block}-{batch}" for batch in self.batches])
+            for dataset, sums in zip(
+                self.design.contests, add_shards(self.design, targets, shards), strict=True
+            ):
+                yield self._frequencies(sums, dataset, targets)
 
     def describe(self) -> str:
         return (
@@ -136,13 +145,13 @@ class Bets(Enet):
         counts = self.study.bootstrap_counts(bootstraps, self.design.rows)
         return tally_shard(self.design, self.tuning.chosen(), targets, counts)
 
-    def _frequencies(self, sums: Tallies, contest: int, dataset: int, targets: np.ndarray) -> pa.Table:
-        kept, mean = sums.kept[contest], sums.total[contest] / self.bootstraps
+    def _frequencies(self, sums: Tallies, dataset: int, targets: np.ndarray) -> pa.Table:
+        kept, mean = sums.kept, sums.total / self.bootstraps
         lag, weight = _strongest_lag(mean)
         size = np.abs(weight)
         if self.weighted:
             # A stand-in for a shrunken true regulator is kept as often as it is, but with a small share.
-            frequency = sums.kept_any[contest] / self.bootstraps
+            frequency = sums.kept_any / self.bootstraps
             penalty = self.tuning.chosen()
             whole = np.linalg.norm(size, axis=1, keepdims=True) + (penalty.l1 or penalty.l2)
             score = statistic = frequency * size / whole
@@ -150,11 +159,11 @@ class Bets(Enet):
             frequency = statistic = np.take_along_axis(kept, lag[:, None], axis=1)[:, 0] / self.bootstraps
             # The size of the effect breaks ties, by less than one bootstrap's worth.
             score = frequency + size / (1 + size) / (10 * self.bootstraps)
-        columns = {"statistic": statistic}
+        columns = {"regulator": sums.regulators, "statistic": statistic}
         if dataset == 0:
-            units = self.design.units(targets)
+            units = self.design.units(targets, sums.regulators)
             columns |= {"lag": lag + 1, "coefficient": weight * units, "frequency": frequency}
-            variance = (sums.squares[contest] - self.bootstraps * mean**2) / max(self.bootstraps - 1, 1)
+            variance = (sums.squares - self.bootstraps * mean**2) / max(self.bootstraps - 1, 1)
             for k in range(self.settings.lag):
                 columns[f"detail_mean_{k + 1}"] = mean[:, k] * units
                 columns[f"detail_sd_{k + 1}"] = np.sqrt(variance[:, k].clip(min=0)) * units
@@ -163,6 +172,6 @@ class Bets(Enet):
 
 
 def _strongest_lag(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of (targets, lags, regulators): each pair's lag, from 0, with the largest weight, and that weight."""
+    """Of (targets, lags, places): each pair's lag, from 0, with the largest weight, and that weight."""
     lag = np.abs(weights).argmax(axis=1)
     return lag, np.take_along_axis(weights, lag[:, None], axis=1)[:, 0]

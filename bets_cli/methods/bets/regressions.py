@@ -52,9 +52,9 @@ class Design:
             free_own=self.settings.own_past == "free",
         )
 
-    def units(self, targets: np.ndarray) -> np.ndarray:
-        """(targets, regulators): what turns a standardised effect into a coefficient in the data's units."""
-        return self._noise[targets, None] / self._spread[self.study.regulators]
+    def units(self, targets: np.ndarray, regulators: np.ndarray) -> np.ndarray:
+        """What turns a standardised effect into a coefficient in the data's units. A row a target."""
+        return self._noise[targets, None] / self._spread[regulators]
 
     @cached_property
     def _spread(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How often each coefficient passed the edge FDR: computed, stored sparsely, and summed again."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +12,16 @@ from bets_cli.solvers.elastic_net import Penalty, tally
 
 @dataclass(frozen=True)
 class Tallies:
-    """Sums over fits. All are exact, so the order in which shards are added does not matter."""
+    """One contest's sums over fits. All are exact, so the order in which shards are added does not matter.
 
-    kept: np.ndarray  # (contests, targets, lags, regulators)
+    A target's row holds only the regulators that it ever kept, in order, and then zeros.
+    """
+
+    regulators: np.ndarray  # (targets, places): genes
+    kept: np.ndarray  # (targets, lags, places)
     total: np.ndarray  # of the kept coefficients
     squares: np.ndarray
-    kept_any: np.ndarray  # (contests, targets, regulators): kept at any lag
+    kept_any: np.ndarray  # (targets, places): kept at any lag
 
 
 def tally_shard(design: Design, penalty: Penalty, targets: np.ndarray, counts: np.ndarray) -> pa.Table:
@@ -45,23 +49,32 @@ def tally_shard(design: Design, penalty: Penalty, targets: np.ndarray, counts: n
     )
 
 
-def add_shards(design: Design, targets: np.ndarray, shards: Iterable[pa.Table]) -> Tallies:
-    """The sums of all shards, with the coefficients of every lag on one scale."""
-    contests, lags, regulators = len(design.contests), design.settings.lag, len(design.study.regulators)
-    shape = (contests, len(targets), lags, regulators)
-    sums = Tallies(
-        np.zeros(shape, np.int32),
-        np.zeros(shape),
-        np.zeros(shape),
-        np.zeros((contests, len(targets), regulators), np.int32),
-    )
-    for shard in shards:
-        cells = shard["cell"].to_numpy()
-        for name in ("kept", "total", "squares"):
-            getattr(sums, name).ravel()[cells] += shard[name].to_numpy()
+def add_shards(
+    design: Design, targets: np.ndarray, shards: Callable[[], Iterable[pa.Table]]
+) -> list[Tallies]:
+    """For each contest, the sums of all shards, with the coefficients of every lag on one scale."""
+    contests, lags, genes = len(design.contests), design.settings.lag, design.study.regulators
+    cells = (contests * len(targets), lags, len(genes))
+    seen = np.zeros(cells[::2], dtype=bool)
+    for shard in shards():
+        seen[np.unravel_index(shard["cell"].to_numpy(), cells)[::2]] = True
+    row, column = np.divmod(np.flatnonzero(seen), len(genes))
+    place = np.arange(len(row)) - np.searchsorted(row, row)
+    places = np.empty(seen.shape, np.int32)
+    places[row, column] = place
+    regulators, kept_any = np.zeros((2, len(seen), place.max(initial=0) + 1), np.int32)
+    regulators[row, place] = genes[column]
+    shape = (len(seen), lags, regulators.shape[1])
+    sums = {"kept": np.zeros(shape, np.int32), "total": np.zeros(shape), "squares": np.zeros(shape)}
+    for shard in shards():
+        row, lag, column = np.unravel_index(shard["cell"].to_numpy(), cells)
+        place = places[row, column]
+        at = np.ravel_multi_index((row, lag, place), shape)
+        for name, values in sums.items():
+            values.ravel()[at] += shard[name].to_numpy()
         # A pair stands once for each lag, with the same count, and `+=` adds a repeated index once.
-        pairs = cells // (lags * regulators) * regulators + cells % regulators
-        sums.kept_any.ravel()[pairs] += shard["kept_any"].to_numpy()
-    sums.total[:] *= design.lag_weights
-    sums.squares[:] *= design.lag_weights**2
-    return sums
+        kept_any[row, place] += shard["kept_any"].to_numpy()
+    sums["total"] *= design.lag_weights
+    sums["squares"] *= design.lag_weights**2
+    by_contest = (np.split(values, contests) for values in (regulators, *sums.values(), kept_any))
+    return [Tallies(*parts) for parts in zip(*by_contest, strict=True)]

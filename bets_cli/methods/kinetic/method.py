@@ -86,7 +86,11 @@ class Kinetic(Method[KineticSettings]):
         def joined(name: str) -> np.ndarray:
             return np.concatenate([getattr(edges, name) for edges in found], axis=-1)
 
-        columns = {"score": score, "present": np.ones(len(rows), dtype=bool)}
+        columns = {
+            "regulator": self.rounds.regulators[joined("regulators")],
+            "score": score,
+            "present": np.ones(len(rows), dtype=bool),
+        }
         if dataset == 0:
             coefficient, margin, chains = (
                 joined("coefficient"),
@@ -101,12 +105,12 @@ class Kinetic(Method[KineticSettings]):
                 "probability": chains.mean(axis=0).clip(max=1),
                 GAP: np.abs(chains[0] - chains[1]).astype(np.float32),
             }
-        places = rows, np.searchsorted(study.regulators, self.rounds.regulators[joined("regulators")])
-        dense = {}
+        places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        padded = {}
         for name, values in columns.items():
-            dense[name] = np.zeros((len(targets), len(study.regulators)), dtype=values.dtype)
-            dense[name][places] = values
-        return best_scores(study, dataset, targets, **dense)
+            padded[name] = np.zeros((len(targets), places.max(initial=0) + 1), dtype=values.dtype)
+            padded[name][rows, places] = values
+        return best_scores(study, dataset, targets, **padded)
 
     def _check_convergence(self) -> Facts:
         """Whether two chains from different starts agree on the edges that either finds likely."""
