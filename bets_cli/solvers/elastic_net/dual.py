@@ -25,6 +25,7 @@ from bets_cli.solvers.elastic_net.screen import Panels, Screen
 from bets_cli.solvers.elastic_net.simd import entry, inner
 
 MOST_ROWS = 400  # a Newton step costs their cube
+MOST_ROWS_IF_SPARSE = 100  # the primal method pays for each coefficient instead
 LEAST_L2 = 1e-7  # as a share of a column's variance
 
 # The schedule. It changes the time that a fit takes, never its result.
@@ -39,7 +40,9 @@ MOST_PASSES = 40  # for one penalty, before the target is left to the primal met
 
 def suits(batch: Batch, l1: float, l2: float) -> bool:
     """The dual divides by l2, and loses digits if that is tiny beside l1 or beside the columns' variances."""
-    wide = batch.shared.shape[1] <= MOST_ROWS and not batch.gram_pays
+    rows = batch.shared.shape[1]
+    sparse = l1 >= 4 * l2 and l1 * math.sqrt(rows) >= 0.5  # few coefficients, if the data are standardised
+    wide = rows <= (MOST_ROWS_IF_SPARSE if sparse else MOST_ROWS) and not batch.gram_pays
     return wide and l1 > 0 and l2 >= max(l1 / 100, LEAST_L2 * batch.variance)
 
 
