@@ -2,14 +2,15 @@
 
     python scripts/benchmark_commands.py [SECTION...]
 
-The sections are commands (a small and a large input), start (the demo, with and without compiled kernels) and
-genome (20,000 genes; about 15 minutes). All run by default.
+The sections are commands (a small and a large input), start (the demo, with and without compiled kernels),
+genome and genome-kinetic (20,000 genes). All run by default, in about 25 minutes.
 """
 
 import argparse
 import json
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -64,18 +65,32 @@ def start(scratch):
             yield {"Run": name} | cost(bets(*demo, "--out", scratch / f"demo{index}"))
 
 
-def genome(scratch):
-    simulated(scratch / "genome", "kinetic", 20_000, "--series", 7, "--points", 12)
-    runs = [("--method", "kinetic"), ("--bootstraps", 10), ("--bootstraps", 100)]
-    for index, options in enumerate(runs):
-        out = scratch / f"genome{index}"
-        usage = bets("run", scratch / "genome/expression.tsv", *options, "--out", out)
-        scores = json.loads(bets("evaluate", out, "--gold", scratch / "genome/gold.tsv", "--json").output)
+def on_genome(scratch, runs):
+    data = scratch / "genome"
+    simulated(data, "kinetic", 20_000, "--series", 7, "--points", 12)
+    some = data / "some.txt"
+    some.write_text("\n".join(f"G{gene}" for gene in range(1, 151)))
+    for options in runs:
+        out = Path(tempfile.mkdtemp(dir=scratch)) / "run"
+        words = [some if word == "150-genes" else word for word in options.split()]
+        usage = bets("run", data / "expression.tsv", *words, "--out", out)
+        scores = json.loads(bets("evaluate", out, "--gold", data / "gold.tsv", "--json").output)
         found = {"Edges": scores["edges"], "True": scores["true_positives"]}
-        yield {"20,000 genes, 7 x 12 points": "`{} {}`".format(*options)} | cost(usage) | found
+        yield {"20,000 genes, 7 x 12 points": f"`{options}`"} | cost(usage) | found
 
 
-SECTIONS = {"commands": commands, "start": start, "genome": genome}
+GENOME_RUNS = [
+    "--targets 150-genes --bootstraps 100",
+    "--targets 150-genes --bootstraps 1000",
+    "--alpha 0.16 --bootstraps 10",
+    "--method prior-ridge",  # its scores are dense, so the reducers get the most pairs that they ever can
+]
+SECTIONS = {
+    "commands": commands,
+    "start": start,
+    "genome": partial(on_genome, runs=GENOME_RUNS),
+    "genome-kinetic": partial(on_genome, runs=["--method kinetic"]),
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
