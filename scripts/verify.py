@@ -159,6 +159,7 @@ def summarise(scores):
         "True": f"{runs.true_positives.mean():.1f}",
         "Stated FDR": f"{runs.fdr.mean():.0%}",
         "False": share(runs.edges.sum() - runs.true_positives.sum(), runs.edges.sum()),
+        "Realised FDR": f"{((runs.edges - runs.true_positives) / runs.edges.clip(lower=1)).mean():.0%}",
         "Signs right": share(right_signs, runs.signs_compared.sum()),
         "CPU s": f"{np.median(runs.seconds):.1f}",  # the median leaves out the run that loads the kernels
     }

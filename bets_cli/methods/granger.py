@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,10 @@ from bets_cli.solvers.elastic_net import Regressions
 
 FIT = "fit-gene"
 MAX_CELLS_A_TASK = 2_000_000  # targets x columns; a task holds a dozen arrays of that size
+CAUTION = (
+    "This method also reports genes that are linked only through others or through a stimulus, and the FDR "
+    "does not count those as false. Methods kinetic and bets tell them apart better."
+)
 
 
 class GrangerSettings(Settings):
@@ -28,7 +32,6 @@ class GrangerSettings(Settings):
 
 class GrangerMethod(Method[MethodSettings]):
     paper = AS_GIVEN
-    caution: ClassVar[str | None] = None
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
@@ -59,10 +62,10 @@ class GrangerMethod(Method[MethodSettings]):
 
     def _facts(self) -> Facts:
         facts = self.fit_facts()
-        notes = [*facts.get("notes", []), self.caution]
+        notes = [*facts.get("notes", []), CAUTION]
         if any(series.stimulus is not None for series in self.study.course.series):
             notes.append(f"Method {self.settings.method} does not model the stimulus; bets and kinetic do.")
-        return facts | {"notes": list(filter(None, notes))}
+        return facts | {"notes": notes}
 
     def require_rows(self, least: int) -> None:
         lag = self.settings.lag

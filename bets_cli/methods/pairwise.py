@@ -21,10 +21,6 @@ class PairwiseSettings(GrangerSettings):
 
 class Pairwise(GrangerMethod[PairwiseSettings]):
     settings_model: ClassVar[type[Settings]] = PairwiseSettings
-    caution = (
-        "The pairwise test sees two genes at a time, so it also reports genes linked through others, "
-        "and the FDR does not count those as false. Method group-lasso tells them apart better."
-    )
     citations = (
         "Granger (1969). Investigating causal relations by econometric models and cross-spectral methods. "
         "Econometrica.",

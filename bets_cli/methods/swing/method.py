@@ -203,10 +203,6 @@ class SwingPls(Swing):
     settings_model: ClassVar[type[Settings]] = swing.PlsSettings
     learner_types = (Pls,)
     targets_a_task = 100
-    caution = (
-        "PLSR credits correlated regulators alike, so it also reports genes that are linked through others, "
-        "and the FDR does not count those as false. Method swing-rf tells them apart better."
-    )
 
 
 class SwingCommunity(Swing):
