@@ -9,6 +9,7 @@ them. A statsmodels loop is timed on its first fits and scaled to all of them.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,7 +24,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import statsmodels.api as sm
 from click.testing import CliRunner
-from measuring import python
+from measuring import ONE_THREAD, python
 from scipy.stats import fisher_exact
 from sklearn import metrics
 from threadpoolctl import threadpool_limits
@@ -250,6 +251,7 @@ def main() -> None:
     parser.add_argument("--genome", action="store_true")
     parser.add_argument("--write-genome", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    os.environ.update(ONE_THREAD)
     if arguments.write_genome:
         write_run(arguments.data, simulate("null", genes=20_000, series=7, points=12).course, 1000, 230_000)
         return

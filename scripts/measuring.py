@@ -28,7 +28,7 @@ def python(*arguments):
     command = [sys.executable, *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=output, stderr=log, env=os.environ | ONE_THREAD)
+        child = subprocess.Popen(command, stdout=output, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         output.seek(0)

@@ -23,9 +23,14 @@ COURSE_FILES = {
 }
 GROUP_ROWS = 2**21
 _NAMES = pa.dictionary(pa.int32(), pa.string())
-_SCHEMA = pa.schema(
-    {"gene": _NAMES, "condition": _NAMES, "series": _NAMES, "time": pa.float64(), "value": pa.float64()}
-)
+_COLUMNS = {
+    "gene": _NAMES,
+    "condition": _NAMES,
+    "series": _NAMES,
+    "time": pa.float64(),
+    "value": pa.float64(),
+}
+_SCHEMA = pa.schema([pa.field(name, kind, nullable=False) for name, kind in _COLUMNS.items()])
 
 
 def save(prepared: Prepared, folder: Path) -> None:
@@ -94,7 +99,12 @@ def _write_long(course: TimeCourse, path: Path) -> None:
     gene_codes = np.tile(np.arange(len(genes), dtype=np.int32), points)
     zeros = np.zeros(len(gene_codes), dtype=np.int32)
     # Without Arrow's own schema in the file, readers get plain text columns and not categories.
-    options = {"store_schema": False, "write_statistics": False, "compression": "none"}
+    options = {
+        "store_schema": False,
+        "write_statistics": False,
+        "compression": "none",
+        "write_batch_size": 2**16,
+    }
     with pq.ParquetWriter(path, _SCHEMA, use_dictionary=_SCHEMA.names[:-1], **options) as writer:
         for series in course.series:
             for start in range(0, len(series.times), points):

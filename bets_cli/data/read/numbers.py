@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from bets_cli.errors import InputError
 MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "nd", "n.d.", "-", "--", ".", "?")
 SAMPLED_CELLS = 20_000
 BLOCK_CELLS = 2**20
+MOST_THREADS = 4  # this runs on login nodes
 _GROUPING = " '\u2019\u00a0\u202f"
 _NUMBER = re.compile(rf"[-+\u2212]?[.,]?\d[\d.,{_GROUPING}]*(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -47,7 +49,8 @@ def to_numbers(
         values[index] = columns[index].cast(pa.float64(), safe=False).to_numpy()
     mark = _decimal_mark(columns, texts, separator, place)
     step = max(BLOCK_CELLS // max(rows, 1), 1)
-    for start in range(0, len(texts), step):
+
+    def fill(start: int) -> None:
         block = texts[start : start + step]
         cells = pa.chunked_array([chunk for index in block for chunk in columns[index].chunks], pa.string())
         numbers, bad = _convert(cells, mark)
@@ -57,6 +60,9 @@ def to_numbers(
                 raise InputError(f"{where}: the row ends early. If the file is cut off, copy it again.")
             raise InputError(f"{where}: '{cell[:40]}' is not a number. Correct it, or write NA.")
         values[block] = numbers.reshape(len(block), rows)
+
+    with ThreadPoolExecutor(min(pa.cpu_count(), MOST_THREADS)) as threads:
+        list(threads.map(fill, range(0, len(texts), step)))
     if np.isinf(values).any():
         column, row = np.argwhere(np.isinf(values))[0]
         raise InputError(

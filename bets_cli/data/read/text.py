@@ -16,20 +16,20 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every emp
 
 
 def _read_bytes(path: Path) -> bytes:
-    data = bytearray()
+    blocks: list[bytes] = []
     try:
+        size = path.stat().st_size
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            while block := file.read(2**24):
-                data += block
-                if max(len(data), path.stat().st_size) > MAX_BYTES:
-                    raise InputError(
-                        f"{path} holds more than the limit of 4 GiB. Leave out genes or samples."
-                    )
-        return bytes(data)
+            # A plain file comes in one block, which `join` does not copy.
+            while max(size, sum(map(len, blocks))) <= MAX_BYTES:
+                if not (block := file.read(max(size, 2**24))):
+                    return b"".join(blocks)
+                blocks.append(block)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{path} is cut off, or is not a gzip file. Copy or download it again.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    raise InputError(f"{path} holds more than the limit of 4 GiB. Leave out genes or samples.")
 
 
 def read_text(path: Path) -> str:
