@@ -105,7 +105,7 @@ def label_by_sheet(sheet: Sheet, samples: pd.DataFrame, settings: DataSettings, 
         samples["pairing"] = _joined(cells[unused])
     roles = {"times": [time], "conditions": conditions, "replicates": replicate, "the stimulus": stimulus}
     if len(cells.columns) > 1:
-        said = [f"{role} from `{'`, `'.join(names)}`" for role, names in roles.items() if names]
+        said = [f"{role} from the column {' and '.join(names)}" for role, names in roles.items() if names]
         left = [name for name in unused if name not in batches]
         account.append(f"Took {', '.join(said)}." + (f" Columns not used: {examples(left)}." if left else ""))
     return Labels(sheet.source, samples, unit)
