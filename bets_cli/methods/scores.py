@@ -63,6 +63,12 @@ def best_scores(
     return pa.table({"dataset": np.full(len(kept[0]), dataset, dtype=np.int8), **rows})
 
 
+def packed(rows: np.ndarray) -> tuple[np.ndarray, int]:
+    """For entries in order of their `rows`: each one's place in its row, and a width that holds any row."""
+    places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    return places, int(places.max(initial=0)) + 1
+
+
 def join_scores(tables: Iterable[pa.Table]) -> pa.Table:
     """Several results of `best_scores`, real and surrogate, as one shard."""
     return pa.concat_tables(tables, promote_options="default")

@@ -54,9 +54,7 @@ class Enet(Method[EnetSettings]):
     def scores(self) -> Iterator[pa.Table]:
         for key, targets in self.blocks.items():
             shards = partial(self._shards, "fit-gene", [key])
-            for dataset, sums in zip(
-                self.design.contests, add_shards(self.design, targets, shards), strict=True
-            ):
+            for dataset, sums in add_shards(self.design, targets, shards).items():
                 lag, weight = _strongest_lag(sums.total)
                 columns = {
                     "regulator": sums.regulators,
@@ -128,9 +126,7 @@ class Bets(Enet):
     def scores(self) -> Iterator[pa.Table]:
         for block, targets in self.blocks.items():
             shards = partial(self._shards, "bootstrap", [f"{block}-{batch}" for batch in self.batches])
-            for dataset, sums in zip(
-                self.design.contests, add_shards(self.design, targets, shards), strict=True
-            ):
+            for dataset, sums in add_shards(self.design, targets, shards).items():
                 yield self._frequencies(sums, dataset, targets)
 
     def describe(self) -> str:

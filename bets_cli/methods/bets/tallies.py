@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from bets_cli.methods.bets.regressions import Design
+from bets_cli.methods.scores import packed
 from bets_cli.solvers.elastic_net import Penalty, tally
 
 
@@ -51,21 +52,25 @@ def tally_shard(design: Design, penalty: Penalty, targets: np.ndarray, counts: n
 
 def add_shards(
     design: Design, targets: np.ndarray, shards: Callable[[], Iterable[pa.Table]]
-) -> list[Tallies]:
-    """For each contest, the sums of all shards, with the coefficients of every lag on one scale."""
+) -> dict[int, Tallies]:
+    """For each scored dataset, the sums of all shards, with the coefficients of every lag on one scale."""
     contests, lags, genes = len(design.contests), design.settings.lag, design.study.regulators
     cells = (contests * len(targets), lags, len(genes))
     seen = np.zeros(cells[::2], dtype=bool)
     for shard in shards():
         seen[np.unravel_index(shard["cell"].to_numpy(), cells)[::2]] = True
     row, column = np.divmod(np.flatnonzero(seen), len(genes))
-    place = np.arange(len(row)) - np.searchsorted(row, row)
+    place, width = packed(row)
     places = np.empty(seen.shape, np.int32)
     places[row, column] = place
-    regulators, kept_any = np.zeros((2, len(seen), place.max(initial=0) + 1), np.int32)
+    regulators, kept_any = np.zeros((2, len(seen), width), np.int32)
     regulators[row, place] = genes[column]
-    shape = (len(seen), lags, regulators.shape[1])
-    sums = {"kept": np.zeros(shape, np.int32), "total": np.zeros(shape), "squares": np.zeros(shape)}
+    shape = (len(seen), lags, width)
+    sums: dict[str, np.ndarray] = {
+        "kept": np.zeros(shape, np.int32),
+        "total": np.zeros(shape),
+        "squares": np.zeros(shape),
+    }
     for shard in shards():
         row, lag, column = np.unravel_index(shard["cell"].to_numpy(), cells)
         place = places[row, column]
@@ -77,4 +82,4 @@ def add_shards(
     sums["total"] *= design.lag_weights
     sums["squares"] *= design.lag_weights**2
     by_contest = (np.split(values, contests) for values in (regulators, *sums.values(), kept_any))
-    return [Tallies(*parts) for parts in zip(*by_contest, strict=True)]
+    return {dataset: Tallies(*parts) for dataset, *parts in zip(design.contests, *by_contest, strict=True)}

@@ -14,7 +14,7 @@ from bets_cli.methods.kinetic.model import Edges
 from bets_cli.methods.kinetic.rivals import discount_scores
 from bets_cli.methods.kinetic.rounds import Rounds
 from bets_cli.methods.kinetic.settings import KineticSettings
-from bets_cli.methods.scores import best_scores, join_scores
+from bets_cli.methods.scores import best_scores, join_scores, packed
 from bets_cli.methods.settings import Settings
 from bets_cli.methods.study import Study
 from bets_cli.run.pipeline import Facts, Stage
@@ -105,10 +105,10 @@ class Kinetic(Method[KineticSettings]):
                 "probability": chains.mean(axis=0).clip(max=1),
                 GAP: np.abs(chains[0] - chains[1]).astype(np.float32),
             }
-        places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        places, width = packed(rows)
         padded = {}
         for name, values in columns.items():
-            padded[name] = np.zeros((len(targets), places.max(initial=0) + 1), dtype=values.dtype)
+            padded[name] = np.zeros((len(targets), width), dtype=values.dtype)
             padded[name][rows, places] = values
         return best_scores(study, dataset, targets, **padded)
 
