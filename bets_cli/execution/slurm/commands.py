@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from bets_cli.errors import BetsError, InputError
@@ -76,11 +77,21 @@ def sbatch(script: Path, options: Sequence[str] = ()) -> str:
 def squeue(scripts: Path) -> list[Job]:
     """The user's jobs whose script is in the given folder. SLURM forgets ended ones within minutes."""
     answer = _run(
-        ["squeue", "--me", "--all", "--array", "--states=all", "--noheader", "--format=%i|%T|%r|%o"]
+        ["squeue", "--me", "--all", "--array", "--states=all", "--noheader", "--format=%i|%T|%r|%P|%l|%o"]
     )
-    rows = (line.split("|", 3) for line in _output(answer).split("\n"))
-    jobs = (Job(row[0], row[1], row[2], Path(row[3])) for row in rows if len(row) == 4)
-    return [job for job in jobs if job.script.parent == scripts]
+    rows = (line.split("|", 5) for line in _output(answer).split("\n"))
+    ours = [row for row in rows if len(row) == 6 and Path(row[5]).parent == scripts]
+    reason = cache(_exact_reason)  # the elements of an array share theirs
+    return [Job(job_id, state, reason(*why), Path(script)) for job_id, state, *why, script in ours]
+
+
+def _exact_reason(reason: str, partition: str, walltime: str) -> str:
+    """A job over its partition's time limit is listed now with that reason, and now with a vaguer one."""
+    if reason == "PartitionConfig" and walltime[:1].isdigit():
+        limit = time_limit(partition)
+        if limit and walltime_seconds(walltime) > limit:
+            return "PartitionTimeLimit"
+    return reason
 
 
 def scancel(ids: Iterable[str]) -> None:
